@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+#ifndef LABNIC_H
+#define LABNIC_H
+
+#include <linux/cleanup.h>
+#include <linux/ethtool.h>
+#include <linux/netdevice.h>
+#include <net/dcbnl.h>
+
+#define PRIOS		8
+#define DSCPS		64
+#define MAX_PORTS	2
+#define MAX_CHANNELS	8192
+#define BUFFER_BYTES	(1024 * 1024)
+#define FIRMWARE	"1.0.0"
+
+enum personality { GENERIC, MLX5, OFED, BNXT, ICE, PERSONALITIES };
+
+/* Suffixes of a nics= entry. */
+enum {
+	CARD_NOPCI	= BIT(0),
+	CARD_NORDMA	= BIT(1),
+	CARD_VF		= BIT(2),
+	CARD_IB		= BIT(3),
+	CARD_DUAL	= BIT(4),
+	CARD_SWITCHDEV	= BIT(5),
+};
+
+/* One nics= entry: a parent device, its ports and its RDMA device. */
+struct card {
+	int index;
+	enum personality personality;
+	const char *driver;
+	unsigned int flags;
+	struct device *parent;
+	int port_count;
+	struct nic *ports[MAX_PORTS];
+	struct ib_device *ib;
+};
+
+struct counter {
+	char name[48];			/* RDMA names can be longer than ethtool's */
+	u8 flags, prio;
+	u64 base, rate;
+	ktime_t since;
+};
+
+struct counter_set {
+	struct counter *items;
+	unsigned int count;
+};
+
+enum { XMIT_DATA, RCV_DATA, XMIT_PACKETS, RCV_PACKETS };
+enum { FEC_CORRECTED_BLOCKS, FEC_UNCORRECTABLE_BLOCKS, FEC_CORRECTED_BITS, FEC_COUNT };
+
+enum call_kind {
+	ETHTOOL_READ, STRINGS_READ, FEC_READ, DCB_READ, DCB_WRITE,
+	MTU_WRITE, PAUSE_WRITE, TUNABLE_WRITE, OTHER_NETDEV,
+	/* From here on, made without the RTNL. */
+	HW_READ, PMA_READ, ECN_READ, ECN_WRITE, OTHER_RDMA, CALL_KINDS
+};
+
+/* Guarded by the RTNL. */
+struct settings {
+	struct ieee_pfc pfc;
+	struct ieee_ets ets;
+	struct ieee_maxrate maxrate;
+	struct dcbnl_buffer buffer;
+	bool rx_pause, tx_pause;
+	u16 stall_ms;		/* mlx5 */
+	bool host_buffers;	/* mlx5 */
+	u8 classes;		/* bnxt: 0 until ETS is written */
+	u8 lossless_queues;	/* bnxt: classes whose queue can be lossless */
+	u8 lossless_classes;	/* bnxt: as of the last PFC write */
+	bool dscp_mode;		/* ice */
+	u64 unapplied_dscps;	/* ice: listed, but firmware refused them */
+};
+
+enum { ECN_ENABLE, ECN_MARKING, CC_MODE, ROCE_PRIO, ROCE_DSCP, CNP_PRIO, CNP_DSCP, BNXT_CC_COUNT };
+
+/* One port. */
+struct nic {
+	struct card *card;
+	int port;			/* from 0 */
+	char name[IFNAMSIZ];		/* as loaded; the netdev can be renamed */
+	struct net_device *ndev;	/* NULL on InfiniBand */
+
+	struct mutex link_lock;		/* orders carrier changes */
+	struct delayed_work flap_end;
+	bool plugged;
+
+	struct settings set;
+	struct list_head apps;
+	u8 dcbx;
+
+	struct congestion *congestion;
+	struct list_head cc_link;
+	u8 cc_staged[BNXT_CC_COUNT], cc_applied[BNXT_CC_COUNT];
+
+	struct counter_set ethtool, hw, pma;
+	struct counter own_fec[FEC_COUNT];
+	struct counter *fec[FEC_COUNT], *pfc_rx[PRIOS], *pfc_tx[PRIOS], *link_downs;
+	struct rdma_stat_desc *hw_descs;
+	unsigned int channels, channel_stats;
+	char (*channel_names)[ETH_GSTRING_LEN];
+
+	struct dentry *controls;
+	atomic_t calls[CALL_KINDS], fail_after, flaps;
+	atomic64_t busy_ns;
+	u32 delay_us, flap_ms;
+	u16 fail_errno, hw_errno, ecn_errno;
+	bool hang, ignore_writes, service_type;
+};
+
+static inline struct nic *nic_of(const struct net_device *dev)
+{
+	return *(struct nic **)netdev_priv(dev);
+}
+
+static inline bool nic_is(const struct nic *n, enum personality personality)
+{
+	return n->card->personality == personality;
+}
+
+static inline bool nic_is_nvidia(const struct nic *n)
+{
+	return nic_is(n, MLX5) || nic_is(n, OFED);
+}
+
+static inline bool nic_is_representor(const struct nic *n)
+{
+	return (n->card->flags & CARD_SWITCHDEV) && n->port;
+}
+
+/* Only the function that manages the port has its settings and counters. */
+static inline bool nic_owns_port(const struct nic *n)
+{
+	return !(n->card->flags & (CARD_VF | CARD_IB)) && !nic_is_representor(n);
+}
+
+/* controls.c */
+struct call {
+	struct nic *nic;
+	enum call_kind kind;
+	ktime_t start;
+};
+
+struct call call_begin(struct nic *n, enum call_kind kind);
+void call_end(struct call *call);
+/* Declares the rest of the scope to be one call into the driver. */
+#define DRIVER_CALL(n, kind) struct call call __cleanup(call_end) = call_begin(n, kind)
+
+bool write_intercepted(struct nic *n, int *result);
+void controls_init(void);
+void controls_release_all(void);
+void controls_exit(void);
+void controls_add(struct nic *n);
+void controls_remove(struct nic *n);
+
+/* netdev.c */
+int labnic_netdev_add(struct nic *n);
+void labnic_netdev_remove(struct nic *n);
+void link_flap(struct nic *n);
+
+/* dcb.c, dcb_*.c */
+struct dcb_rules {
+	u8 host_mode, firmware_mode;
+	/* Firmware DCBX is stored in NVRAM, so it outlives a reset. */
+	bool persistent_mode;
+	void (*defaults)(struct nic *n);
+	int (*set_pfc)(struct nic *n, const struct ieee_pfc *pfc);
+	int (*set_ets)(struct nic *n, const struct ieee_ets *ets);
+	int (*set_maxrate)(struct nic *n, const struct ieee_maxrate *maxrate);
+	int (*set_buffer)(struct nic *n, const struct dcbnl_buffer *buffer);
+	int (*set_app)(struct nic *n, const struct dcb_app *app);
+	/* For drivers that list an entry before firmware refuses it with @err. */
+	int (*set_app_failing)(struct nic *n, const struct dcb_app *app, int err);
+	int (*del_app)(struct nic *n, const struct dcb_app *app);
+	bool (*set_dcbx)(struct nic *n, u8 mode);
+};
+
+extern const struct dcb_rules mlx5_rules, bnxt_rules, ice_rules;
+const struct dcbnl_rtnl_ops *dcb_ops_for(const struct nic *n);
+void settings_reset(struct nic *n);
+void dcb_set_firmware_owned(struct nic *n, bool firmware);
+int ets_check_total(const struct ieee_ets *ets);
+int app_add(struct nic *n, const struct dcb_app *app);
+int app_del(struct nic *n, const struct dcb_app *app);
+void app_clear(struct nic *n);
+int dscp_priority(struct nic *n, u16 dscp);
+
+/* ethtool.c */
+const struct ethtool_ops *ethtool_ops_for(const struct nic *n);
+
+/* counters.c */
+extern const char *const fec_names[FEC_COUNT];
+int counters_add(struct nic *n, unsigned int channels);
+void counters_remove(struct nic *n);
+int counters_set_channels(struct nic *n, unsigned int channels);
+void counters_copy_pfc(struct nic *n);
+bool counter_present(const struct nic *n, const struct counter *c);
+u64 counter_read_at(const struct counter *c, ktime_t now);
+u64 counter_read(const struct counter *c);
+void counter_write(struct counter *c, u64 value);
+void counter_set_rate(struct counter *c, u64 per_second);
+
+/* congestion.c, congestion_bnxt.c */
+void congestion_init(void);
+void congestion_exit(void);
+int congestion_add(struct nic *n);
+void congestion_remove(struct nic *n);
+void congestion_reset(struct nic *n);
+int bnxt_cc_init(void);
+void bnxt_cc_exit(void);
+void bnxt_cc_add(struct nic *n);
+void bnxt_cc_remove(struct nic *n);
+void bnxt_cc_reset(struct nic *n);
+
+/* rdma.c */
+int labnic_rdma_add(struct card *card);
+void labnic_rdma_remove(struct card *card);
+
+#endif
