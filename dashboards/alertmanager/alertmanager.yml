@@ -1,0 +1,52 @@
+route:
+  receiver: tickets
+  group_by: [alertname, fabric]
+  # Long enough for a storm to page, and so inhibit its symptoms, before they become tickets.
+  group_wait: 2m
+  # Shorter than the 5 minutes for which a brief episode keeps its alert firing.
+  group_interval: 4m
+  repeat_interval: 24h
+  routes:
+    - matchers: [severity = page, incident = pfc_storm]
+      receiver: pager
+      group_by: [incident, fabric]
+      # The source can be scraped one interval later than its first victim.
+      group_wait: 25s
+      group_interval: 1m
+      repeat_interval: 4h
+    - matchers: [severity = page]
+      receiver: pager
+      group_wait: 30s
+      group_interval: 2m
+      repeat_interval: 4h
+
+inhibit_rules:
+  # A known source explains the victims.
+  - source_matchers: [alertname = RocePfcStormSource]
+    target_matchers: [alertname = RocePfcStormVictims]
+    equal: [fabric]
+  # A node that cannot drain its ports also drops.
+  - source_matchers: [alertname = RocePfcStormSource]
+    target_matchers: [alertname = RoceLosslessDiscards]
+    equal: [fabric, instance]
+  # A storm congests its whole fabric.
+  - source_matchers: [incident = pfc_storm]
+    target_matchers: ['alertname =~ "RocePauseSustained|RoceCnpSpike|RoceRetransmissions"']
+    equal: [fabric]
+  # These say why the drift is still there.
+  - source_matchers: ['alertname =~ "RoceRepairFailed|RoceUndoFailed|RoceConfigContested"']
+    target_matchers: ['alertname =~ "RoceConfigDrift|RoceRepairDeferred"']
+    equal: [fabric, instance, netdev]
+  - source_matchers: [alertname = RocedConfigRejected]
+    target_matchers: [alertname = RoceConfigDiffers]
+    equal: [fabric, instance]
+
+# Placeholders: put your own integrations under these names.
+receivers:
+  - name: pager
+    webhook_configs:
+      - url: http://127.0.0.1:5001/pager
+  - name: tickets
+    webhook_configs:
+      - url: http://127.0.0.1:5001/tickets
+        max_alerts: 100

@@ -1,0 +1,60 @@
+# The agent itself. While one of these fires, silence from the other alerts proves little.
+groups:
+  - name: roced-agent
+    rules:
+      - alert: RocedDown
+        expr: up{job="roced"} == 0
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: "roced on {{ $labels.instance }} does not answer"
+          runbook: docs/alerts.md#roceddown
+
+      - alert: RocedAbsent
+        expr: absent(up{job="roced"})
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: "Prometheus has no roced targets"
+          runbook: docs/alerts.md#rocedabsent
+
+      - alert: RocedSourceStale
+        expr: roce_source_stale == 1
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ or $labels.netdev $labels.device }}: reads of {{ $labels.source }} are overdue
+          runbook: docs/alerts.md#rocedsourcestale
+
+      - alert: RocedDiscoveryStale
+        expr: roced_discovery_stale == 1
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: "roced on {{ $labels.instance }} cannot list its ports"
+          runbook: docs/alerts.md#roceddiscoverystale
+
+      - alert: RocedConfigRejected
+        expr: roced_config_valid == 0 or roced_config_last_reload_successful == 0
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: "roced on {{ $labels.instance }} rejected its config file"
+          runbook: docs/alerts.md#rocedconfigrejected
+
+      - alert: RocedJournalUnwritable
+        expr: roced_journal_writable == 0
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: "roced on {{ $labels.instance }} cannot write its journal, so it repairs nothing"
+          runbook: docs/alerts.md#rocedjournalunwritable
+
+      - alert: RocedCheckFailing
+        expr: roced_check_status == 2
+        for: 30m
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.instance }} fails the {{ $labels.check }} check"
+          runbook: docs/alerts.md#rocedcheckfailing

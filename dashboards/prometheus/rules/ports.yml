@@ -1,0 +1,159 @@
+# The agent holds the thresholds; these rules decide who hears of a condition.
+# The cause and the switch port are looked up and not joined in: as labels they would start a new alert when they
+# change, and a dead link loses its LLDP neighbour.
+groups:
+  - name: roced-ports
+    rules:
+      # The wait lets a storm on the same node page first and inhibit this.
+      - alert: RoceLosslessDiscards
+        expr: port:roce_condition:recent5m{condition="lossless_discards"}
+        for: 30s
+        labels: {severity: page}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ or $labels.netdev $labels.device }} drops packets on a lossless priority
+          switch_port: &switch_port >-
+            {{ $info := printf "roce_neighbor_info{instance=%q, netdev=%q}" $labels.instance $labels.netdev
+            }}{{ with printf "%s or on () last_over_time(%s[6h])" $info $info | query
+            }}{{ . | first | label "switch" }} {{ . | first | label "switch_port" }}{{ end }}
+          runbook: docs/alerts.md#rocelosslessdiscards
+
+      - alert: RoceLinkDown
+        expr: |
+          roce_condition_active{condition="link_down"} == 1
+          and ignoring (condition) roce_port_declared == 1
+        for: 30s
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.instance }} {{ or $labels.netdev $labels.device }} is down"
+          switch_port: *switch_port
+          runbook: docs/alerts.md#rocelinkdown
+
+      - alert: RoceUndeclaredLinkDown
+        expr: |
+          roce_condition_active{condition="link_down"} == 1
+          unless ignoring (condition) roce_port_declared == 1
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.instance }} {{ or $labels.netdev $labels.device }} was up and is now down"
+          switch_port: *switch_port
+          runbook: docs/alerts.md#roceundeclaredlinkdown
+
+      - alert: RocePortMissing
+        expr: roce_condition_active{condition="port_missing"} == 1
+        for: 1m
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.instance }} {{ or $labels.netdev $labels.device }} is missing"
+          cause: &cause >-
+            {{ range $i, $_ := printf
+            "last_over_time(roce_condition_cause_info{instance=%q, netdev=%q, device=%q, condition=%q}[5m])"
+            $labels.instance $labels.netdev $labels.device $labels.condition | query | sortByLabel "cause"
+            }}{{ if $i }}, {{ end }}{{ .Labels.cause }}{{ end }}
+          switch_port: *switch_port
+          runbook: docs/alerts.md#roceportmissing
+
+      # The condition leaves out flaps that the agent's own repairs caused; roce_link_flaps_total does not.
+      - alert: RoceLinkFlapping
+        expr: port:roce_condition:recent5m{condition="link_flapping"}
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.instance }} {{ or $labels.netdev $labels.device }} keeps losing its link"
+          switch_port: *switch_port
+          runbook: docs/alerts.md#rocelinkflapping
+
+      - alert: RocePhysicalErrors
+        expr: port:roce_condition:recent5m{condition="physical_errors"}
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.instance }} {{ or $labels.netdev $labels.device }} receives damaged frames"
+          cause: *cause
+          switch_port: *switch_port
+          runbook: docs/alerts.md#rocephysicalerrors
+
+      - alert: RoceCnpSpike
+        expr: port:roce_condition:recent5m{condition="cnp_spike"}
+        labels: {severity: ticket}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ or $labels.netdev $labels.device }} sees far more congestion than usual
+          cause: *cause
+          switch_port: *switch_port
+          runbook: docs/alerts.md#rocecnpspike
+
+      - alert: RoceCnpIgnored
+        expr: port:roce_condition:recent5m{condition="cnp_ignored"}
+        labels: {severity: ticket}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ or $labels.netdev $labels.device }} receives CNPs and does not slow down
+          runbook: docs/alerts.md#rocecnpignored
+
+      - alert: RoceMarksWithoutCnps
+        expr: port:roce_condition:recent5m{condition="marks_without_cnps"}
+        labels: {severity: ticket}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ or $labels.netdev $labels.device }} receives congestion marks and sends no
+            CNPs
+          runbook: docs/alerts.md#rocemarkswithoutcnps
+
+      - alert: RoceWrongPriority
+        expr: port:roce_condition:recent5m{condition="wrong_priority"}
+        labels: {severity: ticket}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ or $labels.netdev $labels.device }} carries RDMA on a priority that its
+            profile does not protect
+          switch_port: *switch_port
+          runbook: docs/alerts.md#rocewrongpriority
+
+      - alert: RoceRetransmissions
+        expr: port:roce_condition:recent5m{condition="retransmissions"}
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.instance }} {{ or $labels.netdev $labels.device }} loses RDMA packets"
+          cause: *cause
+          switch_port: *switch_port
+          runbook: docs/alerts.md#roceretransmissions
+
+      - alert: RoceOutOfBuffer
+        expr: port:roce_condition:recent5m{condition="out_of_buffer"}
+        labels: {severity: ticket}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ or $labels.netdev $labels.device }} drops packets because an application posts
+            too few receives
+          runbook: docs/alerts.md#roceoutofbuffer
+
+      - alert: RocePcieDegraded
+        expr: roce_condition_active{condition="pcie_degraded"} == 1
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ or $labels.netdev $labels.device }} has a slower or narrower PCIe link than it
+            supports
+          cause: *cause
+          runbook: docs/alerts.md#rocepciedegraded
+
+      - alert: RocePcieStalled
+        expr: port:roce_condition:recent5m{condition="pcie_stalled"}
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.instance }} {{ or $labels.netdev $labels.device }} is held up by PCIe"
+          cause: *cause
+          runbook: docs/alerts.md#rocepciestalled
+
+      - alert: RoceSwitchMismatch
+        expr: roce_condition_active{condition="switch_mismatch"} == 1
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ or $labels.netdev $labels.device }} and its switch port disagree on QoS or
+            frame size
+          cause: *cause
+          switch_port: *switch_port
+          runbook: docs/alerts.md#roceswitchmismatch

@@ -1,0 +1,80 @@
+# Fleet panels read only recorded series. Those are one a fabric, a top 20, or present only while something is wrong.
+groups:
+  - name: roced-signals
+    rules:
+      # The episode count catches what began and ended between two scrapes. `!=` survives an agent restart,
+      # and an offset reads two samples where increase() would read twenty.
+      - record: port:roce_condition:recent5m
+        expr: |
+          roce_condition_active == 1
+          or sgn((roce_condition_episodes_total > 0) != roce_condition_episodes_total offset 5m)
+      - record: port:roce_condition:active
+        expr: roce_condition_active == 1
+      - record: fabric:roce_condition_active:sum
+        expr: sum by (fabric, condition) (port:roce_condition:active)
+
+      - record: port:roce_pause_seconds:max_rate2m
+        expr: |
+          max without (priority) (
+            rate(roce_pfc_pause_seconds_total[2m]) or rate(roce_global_pause_seconds_total[2m])
+          ) > 0
+      - record: port:roce_pause_peak_ratio:top20
+        expr: topk by (fabric, direction) (20, roce_pause_peak_ratio > 0)
+      - record: fabric:roce_pause_peak_ratio:max
+        expr: max by (fabric, direction) (roce_pause_peak_ratio)
+      - record: port:roce_cnp_peak_per_second:top20
+        expr: topk by (fabric, direction) (20, roce_cnp_peak_per_second > 0)
+      - record: fabric:roce_cnp_peak_per_second:max
+        expr: max by (fabric, direction) (roce_cnp_peak_per_second)
+
+  - name: roced-traffic
+    rules:
+      - record: fabric:roce_rdma_bytes:rate2m
+        expr: sum by (fabric, direction) (rate(roce_rdma_bytes_total[2m]))
+      - record: fabric:roce_ecn_marked_packets:rate2m
+        expr: sum by (fabric) (rate(roce_ecn_marked_packets_total[2m]))
+      - record: fabric:roce_cnp_sent:rate2m
+        expr: sum by (fabric) (rate(roce_cnp_sent_total[2m]))
+      - record: port:roce_out_of_sequence:top20_rate2m
+        expr: topk by (fabric) (20, rate(roce_out_of_sequence_total[2m]) > 0)
+      - record: port:roce_crc_errors:top20_rate2m
+        expr: topk by (fabric) (20, rate(roce_crc_errors_total[2m]) > 0)
+
+  - name: roced-inventory
+    rules:
+      - record: fabric:up:count
+        expr: count by (fabric) (up{job="roced"})
+      - record: fabric:roced_ports:sum
+        expr: sum by (fabric) (roced_ports)
+      - record: fabric:roced_build_info:count
+        expr: count by (fabric, version) (roced_build_info)
+      - record: fabric:roced_config_info:count
+        expr: count by (fabric, hash) (roced_config_info)
+      # The first number of an mlx5 firmware version is the NIC's generation, so only ports that share it are peers.
+      - record: instance:roce_port_info:count
+        expr: |
+          count by (fabric, instance, driver, generation, firmware) (
+            label_replace(roce_port_info{firmware!="", driver=~"mlx5.*"}, "generation", "$1", "firmware", "([0-9]+)\\..*")
+            or roce_port_info{firmware!="", driver!~"mlx5.*"}
+          )
+      - record: fabric:roce_port_info:count
+        expr: sum by (fabric, driver, generation, firmware) (instance:roce_port_info:count)
+
+  - name: roced-settings
+    rules:
+      - record: port:roce_config_state:not_in_sync
+        expr: roce_config_state{state!="in_sync"} == 1
+      - record: fabric:roce_config_drift:sum
+        expr: sum by (fabric, setting) (roce_config_drift)
+      - record: port:roce_freeze:age_seconds
+        expr: time() - roce_freeze_start_timestamp_seconds
+      # A series appears with its first repair, which increase() would miss. One that is new or has fallen counts in
+      # full, unless it may only be new to Prometheus.
+      - record: port:roce_config_repairs:increase5m
+        expr: |
+          (roce_config_repairs_total - roce_config_repairs_total offset 5m >= 0
+           or roce_config_repairs_total and on (fabric, instance) (
+                up{job="roced"} offset 5m == 1 or time() - process_start_time_seconds{job="roced"} < 300)
+          ) > 0
+      - record: fabric:roce_config_repairs:increase5m
+        expr: sum by (fabric, setting, result) (port:roce_config_repairs:increase5m)

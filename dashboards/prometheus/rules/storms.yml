@@ -1,0 +1,96 @@
+# One storm is one page. The recorded series share the alerts' group, so that both see the same instant.
+groups:
+  - name: roced-storms
+    rules:
+      # `for: 30s` for each port, without an alert for each: a storm can have tens of thousands of victims.
+      - record: port:roce_storm_victim:lasting30s
+        expr: |
+          roce_condition_active{condition="pfc_storm_victim"} == 1
+          and roce_condition_active{condition="pfc_storm_victim"} offset 30s == 1
+          unless min_over_time(roce_condition_active{condition="pfc_storm_victim"}[30s]) == 0
+      - record: fabric:roce_storm_victim_nodes:count
+        expr: count by (fabric) (group by (fabric, instance) (port:roce_storm_victim:lasting30s))
+      # A wedged host pauses its switch and reports nothing.
+      - record: instance:roced_silent:info
+        expr: |
+          group by (fabric, instance, reason) (
+            label_replace(up{job="roced"} == 0, "reason", "no answer", "", "")
+            or label_replace(up{job="roced"} offset 10m unless on (instance) up{job="roced"}, "reason", "target removed", "", "")
+            or label_replace(roce_source_stale == 1 or roced_discovery_stale == 1, "reason", "stale", "", "")
+          )
+
+      - alert: RocePfcStormSource
+        expr: roce_condition_active{condition="pfc_storm_source"} == 1
+        for: 30s
+        # Joins the waves of a storm, and inhibits its symptoms for as long as they fire.
+        keep_firing_for: 5m
+        labels: {severity: page, incident: pfc_storm}
+        annotations:
+          summary: "PFC storm from {{ $labels.instance }} {{ or $labels.netdev $labels.device }}"
+          description: >-
+            This port keeps pausing its switch. Nodes paused in its fabric:
+            {{ with printf "fabric:roce_storm_victim_nodes:count{fabric=%q}" $labels.fabric | query
+            }}{{ . | first | value }}{{ else }}none yet{{ end }}.
+          cause: >-
+            {{ range $i, $_ := printf
+            "last_over_time(roce_condition_cause_info{instance=%q, netdev=%q, device=%q, condition=%q}[5m])"
+            $labels.instance $labels.netdev $labels.device $labels.condition | query | sortByLabel "cause"
+            }}{{ if $i }}, {{ end }}{{ .Labels.cause }}{{ end }}
+          switch_port: &switch_port >-
+            {{ $info := printf "roce_neighbor_info{instance=%q, netdev=%q}" $labels.instance $labels.netdev
+            }}{{ with printf "%s or on () last_over_time(%s[6h])" $info $info | query
+            }}{{ . | first | label "switch" }} {{ . | first | label "switch_port" }}{{ end }}
+          runbook: docs/alerts.md#rocepfcstormsource
+
+      - alert: RocePfcStormVictims
+        expr: count by (fabric) (port:roce_storm_victim:lasting30s)
+        # Ends before the source's alert, or it would page as the inhibition lifts.
+        keep_firing_for: 4m
+        labels: {severity: page, incident: pfc_storm}
+        annotations:
+          summary: >-
+            PFC storm with no known source pauses
+            {{ with printf "port:roce_storm_victim:lasting30s{fabric=%q}" $labels.fabric | query | sortByLabel "instance"
+            }}{{ with first . }}{{ .Labels.instance }} {{ or .Labels.netdev .Labels.device }}{{ end }}{{ end
+            }} (ports paused: {{ $value }})
+          # The newest silences first: a large fleet always has some old ones.
+          suspects: >-
+            {{ $silent := printf "instance:roced_silent:info{fabric=%q}" $labels.fabric
+            }}{{ range $i, $_ := printf "sort(bottomk(10, count_over_time(%s[1h]) and %s))" $silent $silent | query
+            }}{{ if $i }}, {{ end }}{{ .Labels.instance }} ({{ .Labels.reason }}){{ else
+            }}none: every agent answers, so look at the switches and at hosts without one{{ end }}
+          runbook: docs/alerts.md#rocepfcstormvictims
+
+      - alert: RocePfcStormFleetWide
+        expr: (fabric:roce_storm_victim_nodes:count >= 10) / fabric:up:count >= 0.25
+        keep_firing_for: 4m
+        labels: {severity: page, incident: pfc_storm}
+        annotations:
+          summary: >-
+            PFC storm pauses {{ humanizePercentage $value }} of the nodes{{ with $labels.fabric }} in {{ . }}{{ end }}
+          runbook: docs/alerts.md#rocepfcstormfleetwide
+
+      - alert: RocePfcStormBrief
+        expr: |
+          port:roce_condition:recent5m{condition=~"pfc_storm_source|pfc_storm_victim"}
+          unless roce_condition_active{condition=~"pfc_storm_source|pfc_storm_victim"} == 1
+          unless on (fabric) last_over_time(ALERTS{incident="pfc_storm", alertstate="firing"}[5m])
+        labels: {severity: ticket}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ or $labels.netdev $labels.device }} was the
+            {{ if eq $labels.condition "pfc_storm_source" }}source{{ else }}victim{{ end }} of a brief PFC storm
+          switch_port: *switch_port
+          runbook: docs/alerts.md#rocepfcstormbrief
+
+      - alert: RocePauseSustained
+        expr: port:roce_pause_seconds:max_rate2m > 0.05
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ or $labels.netdev $labels.device }}
+            {{ if eq $labels.direction "tx" }}pauses its switch{{ else }}is paused{{ end }}
+            {{ humanizePercentage $value }} of the time
+          switch_port: *switch_port
+          runbook: docs/alerts.md#rocepausesustained
