@@ -8,9 +8,10 @@ import { schemaProblems } from './validate.js';
 
 const directory = new URL('../../grafana/dashboards/', import.meta.url);
 
-// Defaults that the SDK always writes. `placement` would hide links in a menu; the schema no longer has the rest.
-const dropped = new Set(['auto', 'auto_count', 'auto_min', 'footer', 'placement']);
-const withoutDropped = (key: string, value: unknown): unknown => (dropped.has(key) ? undefined : value);
+// Defaults that the SDK always writes: keys that the schema no longer has, and a placement that hides links in a menu.
+function withoutDropped(key: string, value: unknown): unknown {
+  return ['auto', 'auto_count', 'auto_min', 'footer'].includes(key) || value === 'inControlsMenu' ? undefined : value;
+}
 
 const generated = new Map(
   Object.entries({ fleet, node, configuration }).map(([name, dashboard]) => [
