@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.22)
+file(STRINGS include/roced/version.h version REGEX kVersion)
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version}")
+project(roced VERSION ${version} LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2" CACHE STRING "" FORCE)
+endif()
+
+option(ROCED_TESTS "Build the tests" OFF)
+option(ROCED_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+option(ROCED_WERROR "Treat warnings as errors" OFF)
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/layers.cmake)
+include(cmake/page.cmake)
+
+roced_layer(vocabulary FOLDERS vocabulary)
+roced_layer(host_linux FOLDERS host/linux USES vocabulary LINKS PkgConfig::netlink)
+roced_layer(collectors FOLDERS collectors USES vocabulary)
+roced_layer(decisions FOLDERS agent/config agent/detect agent/reconcile USES collectors LINKS yaml-cpp fmt::fmt)
+roced_layer(agent FOLDERS agent/diagnose agent/journal agent/loop USES decisions
+            LINKS nlohmann_json::nlohmann_json spdlog::spdlog)
+roced_layer(host_sim FOLDERS host/sim USES vocabulary LINKS fmt::fmt)
+roced_layer(metrics FOLDERS agent/metrics USES collectors LINKS prometheus_core)
+roced_layer(serve FOLDERS agent/serve USES agent metrics LINKS Boost::headers OpenSSL::SSL ZLIB::ZLIB Threads::Threads)
+target_include_directories(serve SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
+# Boost 1.74 does not find C++20's coroutines under clang by itself.
+target_compile_definitions(serve PRIVATE BOOST_ASIO_DISABLE_CO_AWAIT)
+roced_layer(daemon FOLDERS agent/daemon USES serve host_linux LINKS PkgConfig::systemd)
+roced_layer(cli_common FOLDERS cli/common USES agent LINKS CLI11::CLI11)
+
+roced_layer(roced PROGRAM FOLDERS cli/roced USES cli_common daemon)
+roced_layer(roced-sim PROGRAM FOLDERS cli/roced_sim USES cli_common daemon host_sim)

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "roced/condition.h"
+#include "roced/port.h"
+#include "roced/profile.h"
+#include "roced/time.h"
+
+namespace roced {
+
+enum class Mode : std::uint8_t { observe, enforce };
+enum class Disruptive : std::uint8_t { when_idle, always, never };
+
+struct Rule {
+  Selector match;
+  std::string profile;
+  Mode mode = Mode::observe;
+  Disruptive disruptive = Disruptive::when_idle;
+};
+
+struct Endpoint {
+  std::string address;  // empty for every address
+  std::uint16_t port = 14791;
+  bool operator==(const Endpoint&) const = default;
+};
+
+struct TlsConfig {
+  std::string certificate;
+  std::string key;
+  std::string client_ca;
+};
+
+struct Threshold {
+  bool enabled = true;
+  double limit = 0;
+  Duration window{};  // when not zero, `limit` is a count of events within it
+  Duration raise_after{};
+  Duration clear_after{};
+};
+
+struct ConditionConfig {
+  ConditionConfig();
+  std::array<Threshold, kConditionNames.size()> thresholds;
+  double cnp_spike_factor = 5;
+
+  Threshold& operator[](Condition condition) { return thresholds.at(static_cast<std::size_t>(condition)); }
+  const Threshold& operator[](Condition condition) const { return thresholds.at(static_cast<std::size_t>(condition)); }
+};
+
+struct IdleConfig {
+  double floor_bits_per_second = 1e6;
+  Duration period = 30s;
+};
+
+struct WriteBudgetConfig {
+  std::size_t repairs = 3;
+  Duration window = 10min;
+  Duration cool_down = 1h;
+};
+
+struct DoctorConfig {
+  std::optional<std::int64_t> ports;
+  std::optional<double> speed_bits_per_second;
+  std::optional<std::int64_t> huge_pages;
+  std::map<std::string, std::string> min_firmware;  // by driver
+  std::map<std::string, std::string> min_driver;
+  std::map<std::string, std::string> sysctls;
+};
+
+struct Config {
+  Endpoint listen;
+  TlsConfig tls;
+  std::string state_dir = "/var/lib/roced";
+  std::string control_socket = "/run/roced/control.sock";
+  Duration counter_interval = 1s;
+  Duration fast_interval = 100ms;
+  Duration verify_interval = 10s;
+  Duration read_timeout = 3s;
+  double read_budget = 0.05;
+  Duration rollout_spread = 5min;
+  std::vector<std::string> raw_counters;
+  bool lldp = false;
+  std::size_t incidents_kept = 50;
+  IdleConfig idle;
+  WriteBudgetConfig write_budget;
+  ConditionConfig conditions;
+  DoctorConfig doctor;
+  std::vector<Selector> exclude;
+  std::vector<Rule> ports;
+  std::map<std::string, Profile> profiles;
+
+  std::string hash = "none";  // of the content, whatever its layout and comments
+  bool valid = true;          // false when this is what could be saved from a bad file
+
+  // The first that matches, or an observing rule with no profile.
+  [[nodiscard]] Rule rule_for(const Port& port) const;
+  [[nodiscard]] Profile profile_for(const Rule& rule) const;
+};
+
+// "ADDRESS:PORT", with an IPv6 address in brackets and none for all.
+std::optional<Endpoint> parse_endpoint(std::string_view text);
+std::string format_endpoint(const Endpoint& endpoint);
+
+}  // namespace roced

@@ -1,0 +1,189 @@
+#include "agent/config/document.h"
+
+#include <fmt/core.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <sstream>
+
+#include "roced/text.h"
+
+namespace roced {
+namespace {
+
+using Kind = DocumentNode::Kind;
+
+struct Extent {
+  std::size_t nodes = 1;
+  std::size_t bytes = 0;
+  std::size_t depth = 1;
+};
+
+Extent measure(const DocumentNode& node) {
+  Extent extent{.bytes = node.text.size() + node.key.size()};
+  for (const DocumentNode& child : node.children) {
+    const Extent inner = measure(child);
+    extent = {extent.nodes + inner.nodes, extent.bytes + inner.bytes, std::max(extent.depth, inner.depth + 1)};
+  }
+  return extent;
+}
+
+// Built from parser events, because yaml-cpp's own tree hides duplicate keys and allows cycles.
+class DocumentBuilder : public YAML::EventHandler {
+ public:
+  DocumentBuilder(std::string_view source, std::vector<Problem>& problems) : source_(source), problems_(problems) {}
+
+  DocumentNode take() { return std::move(root_); }
+
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (mark.pos <= last_start_) throw YAML::ParserException(mark, "stray text");  // or yaml-cpp would loop
+    last_start_ = mark.pos;
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { add({.line = mark.line + 1}, anchor, mark); }
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    const auto found = anchors_.find(anchor);
+    if (found == anchors_.end()) throw YAML::ParserException(mark, "an alias refers to the value that holds it");
+    charge(measure(found->second), mark);
+    add(found->second, YAML::NullAnchor, mark);
+  }
+  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                const std::string& text) override {
+    check_quote_is_closed(mark);
+    add({.kind = Kind::scalar, .text = std::string(trim(text)), .line = mark.line + 1}, anchor, mark);
+  }
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    open(Kind::list, anchor, mark);
+  }
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    open(Kind::map, anchor, mark);
+  }
+  void OnSequenceEnd() override { close(); }
+  void OnMapEnd() override { close(); }
+
+ private:
+  struct Open {
+    DocumentNode node;
+    YAML::anchor_t anchor = YAML::NullAnchor;
+    YAML::Mark mark;
+    std::optional<DocumentNode> key;
+    std::map<std::string, int> lines;  // of the keys so far
+    std::vector<DocumentNode> merged;
+  };
+
+  // yaml-cpp lets an open quote swallow the rest of the file.
+  void check_quote_is_closed(const YAML::Mark& mark) const {
+    const auto start = static_cast<std::size_t>(mark.pos);
+    if (start >= source_.size() || (source_[start] != '"' && source_[start] != '\'')) return;
+    const auto end = source_.find_first_of(source_[start] == '"' ? "\"\n" : "'\n", start + 1);
+    if (end == std::string_view::npos || source_[end] == '\n') {
+      throw YAML::ParserException(mark, "the quote is not closed on this line");
+    }
+  }
+
+  void charge(Extent extent, const YAML::Mark& mark) {
+    nodes_ += extent.nodes;
+    bytes_ += extent.bytes;
+    if (open_.size() + extent.depth > kDeepestConfig) {
+      throw YAML::ParserException(mark, fmt::format("nested deeper than the limit of {}", kDeepestConfig));
+    }
+    if (nodes_ > kMostConfigNodes || bytes_ > 16 * kLargestConfig) {
+      throw YAML::ParserException(mark, fmt::format("expands past the limit of {} values or 4 MiB", kMostConfigNodes));
+    }
+  }
+
+  void open(Kind kind, YAML::anchor_t anchor, const YAML::Mark& mark) {
+    charge({.nodes = 0}, mark);
+    open_.push_back({.node = {.kind = kind, .line = mark.line + 1}, .anchor = anchor, .mark = mark});
+  }
+
+  void close() {
+    Open done = std::move(open_.back());
+    open_.pop_back();
+    for (DocumentNode& entry : done.merged) {
+      if (done.lines.emplace(lower(entry.key), entry.line).second) done.node.children.push_back(std::move(entry));
+    }
+    add(std::move(done.node), done.anchor, done.mark);
+  }
+
+  void add(DocumentNode node, YAML::anchor_t anchor, const YAML::Mark& mark) {
+    charge(anchor == YAML::NullAnchor ? Extent{} : measure(node), mark);
+    if (anchor != YAML::NullAnchor) anchors_[anchor] = node;
+    if (open_.empty()) {
+      if (node.kind == Kind::null) return;
+      if (root_.kind != Kind::null) throw YAML::ParserException(mark, "a second document; the file may hold only one");
+      root_ = std::move(node);
+      return;
+    }
+    Open& parent = open_.back();
+    if (parent.node.kind == Kind::list) {
+      parent.node.children.push_back(std::move(node));
+    } else if (parent.key) {
+      node.key = parent.key->text;
+      node.line = parent.key->line;
+      parent.key.reset();
+      add_entry(parent, std::move(node));
+    } else if (node.kind == Kind::scalar) {
+      parent.key = std::move(node);
+    } else {
+      throw YAML::ParserException(mark, "a key must be plain text");
+    }
+  }
+
+  void add_entry(Open& map, DocumentNode entry) {
+    if (const auto [first, added] = map.lines.emplace(lower(entry.key), entry.line); !added) {
+      problems_.push_back({entry.line, entry.key, fmt::format("duplicate key; the first is on line {}", first->second)});
+    } else if (entry.key != "<<") {
+      map.node.children.push_back(std::move(entry));
+    } else {
+      for (const DocumentNode& source : entry.kind == Kind::list ? entry.children : std::vector{entry}) {
+        if (source.kind != Kind::map) problems_.push_back({entry.line, "<<", "only maps can be merged"});
+        if (source.kind == Kind::map) map.merged.insert(map.merged.end(), source.children.begin(), source.children.end());
+      }
+    }
+  }
+
+  std::string_view source_;
+  std::vector<Problem>& problems_;
+  DocumentNode root_;
+  std::vector<Open> open_;
+  std::map<YAML::anchor_t, DocumentNode> anchors_;
+  std::size_t nodes_ = 0;
+  std::size_t bytes_ = 0;
+  int last_start_ = -1;
+};
+
+}  // namespace
+
+DocumentNode parse_document(std::string_view text, std::vector<Problem>& problems) {
+  if (text.size() > kLargestConfig) {
+    problems.push_back({.message = fmt::format("larger than the limit of {} KiB", kLargestConfig / 1024)});
+    return {};
+  }
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  // yaml-cpp decodes UTF-16 itself, and its positions then do not point into these bytes.
+  const bool wide = text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
+  if (const auto zero = text.find('\0'); !wide && zero != std::string_view::npos) {
+    problems.push_back({static_cast<int>(std::ranges::count(text.substr(0, zero), '\n')) + 1, "", "holds a NUL byte"});
+    return {};
+  }
+  std::istringstream stream{std::string(text)};
+  DocumentBuilder builder(wide ? std::string_view() : text, problems);
+  try {
+    YAML::Parser parser(stream);
+    while (parser.HandleNextDocument(builder)) {
+    }
+  } catch (const YAML::Exception& error) {
+    problems.push_back({error.mark.line + 1, "", error.msg});
+    return {};
+  }
+  return builder.take();
+}
+
+}  // namespace roced

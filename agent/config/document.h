@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace roced {
+
+struct Problem {
+  int line = 0;  // from 1; 0 for the file as a whole
+  std::string key;
+  std::string message;
+  bool warning = false;
+};
+
+// YAML as plain data, with aliases and merge keys expanded.
+struct DocumentNode {
+  enum class Kind : std::uint8_t { null, scalar, list, map };
+  Kind kind = Kind::null;
+  std::string text;
+  std::string key;  // in its parent, if that is a map
+  int line = 0;     // of its key, if it has one
+  std::vector<DocumentNode> children;
+  std::set<std::string> expected_keys;  // filled in by whoever reads the map, to find the others
+};
+
+inline constexpr std::size_t kLargestConfig = std::size_t{256} * 1024;
+inline constexpr std::size_t kDeepestConfig = 32;
+inline constexpr std::size_t kMostConfigNodes = 50'000;
+
+// A document that cannot be parsed gives a problem and a null node.
+DocumentNode parse_document(std::string_view text, std::vector<Problem>& problems);
+
+}  // namespace roced

@@ -1,0 +1,88 @@
+#include "agent/daemon/live_agent.h"
+
+#include <sys/utsname.h>
+
+#include <cstdio>
+#include <random>
+
+#include "agent/journal/log.h"
+#include "host/linux/files.h"
+#include "roced/text.h"
+
+namespace roced {
+
+const EventSocket* LiveAgent::listen(Result<EventSocket> socket) {
+  if (!socket) {
+    log::warning(socket.error().message);
+    return nullptr;
+  }
+  const EventSocket& kept = sockets_.emplace_back(std::move(*socket));
+  loop_.when_readable(kept.descriptor(), [this, &kept] {
+    if (const auto events = kept.receive(); !events.empty()) agent_->on_events(events);
+  });
+  return &kept;
+}
+
+Result<std::unique_ptr<LiveAgent>> LiveAgent::create(Config config, Role role, const std::string& sysfs_root) {
+  std::unique_ptr<LiveAgent> live(new LiveAgent(config.state_dir));
+  const bool on_kernel = sysfs_root.empty();
+  HostWriter* writer = nullptr;
+  if (on_kernel) {
+    auto host = std::make_unique<LinuxHost>();
+    if (role != Role::reader) writer = host.get();
+    live->host_ = std::move(host);
+  } else {
+    live->host_ = std::make_unique<FileHost>(sysfs_root);
+  }
+  // Any other failure stops repairs, not metrics, and the journal reports it.
+  if (const Status claimed = writer == nullptr ? Status() : live->storage_.claim(); !claimed && claimed.error().code == EBUSY) {
+    return claimed.error();
+  }
+  // A program that runs once should not wait for a budget that is meant for days.
+  if (role != Role::daemon) config.read_budget = 1;
+
+  utsname system{};
+  ::uname(&system);
+  std::random_device entropy;
+  Environment environment{.runtime = live->runtime_,
+                          .host = *live->host_,
+                          .writer = writer,
+                          .storage = live->storage_,
+                          .node_name = system.nodename,
+                          .boot_id = std::string(trim(read_whole_file("/proc/sys/kernel/random/boot_id", 1024).value_or({}))),
+                          .rollout_draw = std::uniform_real_distribution<double>()(entropy),
+                          .files_only = !on_kernel,
+                          .only_on_request = role != Role::daemon};
+  if (on_kernel) {
+    live->listen(EventSocket::open_route());
+    live->listen(EventSocket::open_uevents());
+    if (const EventSocket* lldp = config.lldp && role == Role::daemon ? live->listen(EventSocket::open_lldp()) : nullptr) {
+      environment.accept_lldp = [lldp](int ifindex) {
+        if (const Status status = lldp->accept_lldp_on(ifindex); !status) log::warning(status.error().message);
+      };
+    }
+  }
+  live->agent_ = std::make_unique<Agent>(std::move(environment), std::move(config));
+  return live;
+}
+
+void LiveAgent::start_and_wait_until_ready() {
+  agent_->start();
+  loop_.run_until([this] { return agent_->ready(); });
+}
+
+void LiveAgent::shut_down(int status) {
+  agent_->stop();
+  loop_.run_until([this] { return agent_->stopped(); }, 2s);
+  if (runtime_.shut_down(300ms)) return;
+  log::warning("a call into a driver has not returned; the process is gone once it does");
+  log::stop();
+  storage_.release();
+  static_cast<void>(std::fflush(nullptr));
+  // The stuck thread keeps the descriptors open, and whoever reads our output would wait for it.
+  ::close(STDOUT_FILENO);
+  ::close(STDERR_FILENO);
+  ::_exit(status);
+}
+
+}  // namespace roced

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <list>
+#include <memory>
+
+#include "agent/loop/agent.h"
+#include "agent/serve/runtimes.h"
+#include "host/linux/event_sockets.h"
+#include "host/linux/linux_host.h"
+#include "host/linux/state_directory.h"
+
+namespace roced {
+
+enum class Role : std::uint8_t {
+  reader,      // --once, and rocectl without a daemon
+  one_repair,  // rocectl apply and its kin, without a daemon
+  daemon,
+};
+
+// An agent on this machine's kernel, with its loop, threads and event sockets.
+class LiveAgent {
+ public:
+  // Fails only when another agent has the state directory.
+  static Result<std::unique_ptr<LiveAgent>> create(Config config, Role role, const std::string& sysfs_root = {});
+
+  [[nodiscard]] EventLoop& loop() { return loop_; }
+  [[nodiscard]] Runtime& runtime() { return runtime_; }
+  [[nodiscard]] Agent& agent() { return *agent_; }
+  [[nodiscard]] HostReader& host() { return *host_; }
+
+  void start_and_wait_until_ready();
+  // Lets a write under way finish. If a thread is then still stuck in a driver, this ends the process with
+  // `status`, because nothing that the thread uses may be destroyed.
+  void shut_down(int status);
+
+ private:
+  explicit LiveAgent(const std::string& state_dir) : storage_(state_dir) {}
+  const EventSocket* listen(Result<EventSocket> socket);
+
+  EventLoop loop_;
+  StateDirectory storage_;
+  std::unique_ptr<HostReader> host_;
+  std::list<EventSocket> sockets_;
+  std::unique_ptr<Agent> agent_;
+  ThreadedRuntime runtime_{loop_};  // last, so that its threads end first
+};
+
+}  // namespace roced

@@ -1,0 +1,63 @@
+#include "agent/loop/evidence.h"
+
+#include <cmath>
+
+#include "agent/reconcile/profile_facts.h"
+
+namespace roced {
+namespace {
+
+struct EvidenceRate {
+  const char* name;
+  Signal signal;
+  Direction direction = Direction::none;
+};
+constexpr auto kEvidenceRates = std::to_array<EvidenceRate>({
+    {"rx_rdma_packets", Signal::rdma_packets, Direction::rx},
+    {"tx_rdma_packets", Signal::rdma_packets, Direction::tx},
+    {"rdma_bytes", Signal::rdma_bytes},
+    {"port_bytes", Signal::port_bytes},
+    {"marks", Signal::ecn_marked},
+    {"cnps_sent", Signal::cnp_sent},
+    {"cnps_handled", Signal::cnp_handled},
+    {"cnps_ignored", Signal::cnp_ignored},
+    {"storm_errors", Signal::storm_errors},
+    {"discards", Signal::priority_discards},
+    {"out_of_buffer", Signal::out_of_buffer},
+    {"out_of_sequence", Signal::out_of_sequence},
+    {"retransmissions", Signal::retransmissions},
+    {"crc_errors", Signal::crc_errors},
+    {"icrc_errors", Signal::icrc_errors},
+    {"symbol_errors", Signal::symbol_errors},
+    {"fec_uncorrectable", Signal::fec_uncorrectable},
+    {"module_events", Signal::module_events},
+    {"pcie_stalls", Signal::pcie_stalled_seconds},
+    {"pcie_overflows", Signal::pcie_overflows},
+    {"priority_bytes", Signal::priority_bytes},
+});
+
+}  // namespace
+
+std::map<std::string, double> gather_evidence(const Node& node, const PortState& port, const Checkpoint& since) {
+  std::map<std::string, double> evidence;
+  for (const auto& [source, feed] : port.feeds) {
+    const Activity activity = since.totals.contains(source) ? feed.total.since(since.totals.at(source)) : feed.total;
+    if (activity.seconds <= 0) continue;
+    if (source == Source::rdma || source == Source::ethtool) evidence["seconds"] = std::max(evidence["seconds"], activity.seconds);
+    for (const EvidenceRate& wanted : kEvidenceRates) {
+      if (const auto rate = activity.rate(wanted.signal, wanted.direction)) evidence.emplace(std::string(wanted.name) + "_per_second", *rate);
+    }
+    if (const auto share = activity.pause_share(Direction::rx, port.speed_mbit)) evidence["rx_pause_share"] = *share;
+    if (const auto share = activity.pause_share(Direction::tx, port.speed_mbit)) evidence["tx_pause_share"] = *share;
+    const std::uint8_t meant = protected_priorities(port.profile);
+    if (const auto bytes = meant == 0 ? std::nullopt : activity.total(Signal::priority_bytes, Direction::none, meant)) {
+      evidence["protected_bytes_per_second"] = *bytes / activity.seconds;
+    }
+  }
+  const RingPoint peaks = port.ring.peaks_since(std::max(since.time, node.now() - Ring::kSpan));
+  if (!std::isnan(peaks[Trace::rx_pause_share])) evidence["rx_pause_peak"] = peaks[Trace::rx_pause_share];
+  if (!std::isnan(peaks[Trace::tx_pause_share])) evidence["tx_pause_peak"] = peaks[Trace::tx_pause_share];
+  return evidence;
+}
+
+}  // namespace roced

@@ -1,0 +1,124 @@
+#include "agent/loop/gate_facts.h"
+
+#include <fmt/core.h>
+
+#include "agent/reconcile/plan.h"
+
+namespace roced {
+namespace {
+
+std::string why_counters_are_busy(const Node& node, const PortState& port) {
+  for (const Source source : {Source::rdma, Source::ethtool}) {
+    if (node.has_source(port, source) && node.stale(port, source)) return "the port's counters are stale";
+  }
+  return port.usage.why_busy(port.port, node.config.idle);
+}
+
+std::string why_busy(const Node& node, const PortState& port) {
+  if (std::string traffic = why_traffic_is_busy(node, port); !traffic.empty()) return traffic;
+  if (!port.queue_pairs) return "its queue pairs cannot be listed";
+  return *port.queue_pairs == 0 ? "" : fmt::format("{} queue pairs are connected", *port.queue_pairs);
+}
+
+void add_bond_facts(const Node& node, const PortState& port, GateFacts& facts) {
+  const int bond = port.port.bond_index;
+  if (bond == 0) return;
+  facts.in_bond = port.port.is_bond_member();
+  // A change to the bond itself reaches every member at once. A member that we have just disturbed is no help.
+  facts.last_working_member = port.port.is_bond() || std::ranges::none_of(node.links, [&](const auto& entry) {
+    const Link& link = entry.second;
+    const bool disturbed = std::ranges::any_of(node.ports, [&](const auto& other) {
+      return other.second->port.ifindex == link.index && other.second->disturbance;
+    });
+    return link.master == bond && link.index != port.port.ifindex && link.up && !disturbed;
+  });
+  facts.bond_busy = facts.busy;
+  for (const auto& [id, other] : node.ports) {
+    if (facts.bond_busy.empty() && other->present && other->port.bond_index == bond) facts.bond_busy = why_counters_are_busy(node, *other);
+  }
+}
+
+std::optional<Phase> earliest_pending(const std::vector<PortHandle>& peers) {
+  std::optional<Phase> earliest;
+  for (const PortHandle& peer : peers) {
+    if (!peer->observation && !peer->profile.empty()) return Phase::prepare;
+    for (const Change& change : peer->plan.changes) {
+      if (change.protective()) earliest = std::min(earliest.value_or(change.phase), change.phase);
+    }
+  }
+  return earliest;
+}
+
+std::string whose_turn(const Node& node, const PortState& port) {
+  if (port.repair && port.repair->takes_turn) return {};
+  for (const auto& [id, other] : node.ports) {
+    if (other.get() == &port) continue;
+    if (other->link_lost) return other->port.name() + ", whose link has not come back since its repair";
+    if ((other->repair && other->repair->takes_turn) || (other->disturbance && other->disturbance->takes_turn)) {
+      return "the repair of " + other->port.name();
+    }
+  }
+  return {};
+}
+
+GateFacts gather_facts(const Node& node, const PortState& port, Purpose purpose) {
+  const auto order = port.order.lock();
+  const auto freeze = node.freeze_of(port);
+  GateFacts facts{.purpose = purpose,
+                  .mode = port.rule.mode,
+                  .disruptive = port.rule.disruptive,
+                  .allow_disruptive = order && order->allow_disruptive,
+                  .frozen = freeze ? freeze->reason : "",
+                  .journal_error = node.journal.error(),
+                  .link_up = port.up().value_or(true),
+                  .fresh = is_fresh(node, port) && port.queue_pairs == 0,
+                  .busy = why_busy(node, port),
+                  .rollout_in = node.rollout_in(port),
+                  .other_repair = whose_turn(node, port),
+                  .firmware_owns_dcbx = port.observation && port.observation->scalar("dcbx") == 0};
+  add_bond_facts(node, port, facts);
+  return facts;
+}
+
+}  // namespace
+
+std::string why_traffic_is_busy(const Node& node, const PortState& port) {
+  std::string reason = why_counters_are_busy(node, port);
+  if (!port.port.is_bond()) return reason;
+  for (const PortHandle& member : node.bond_peers(port)) {
+    if (reason.empty()) reason = why_counters_are_busy(node, *member);
+  }
+  return reason;
+}
+
+bool is_fresh(const Node& node, const PortState& port) {
+  const auto fresh = [&](const PortState& one) {
+    return one.usage.fresh(one.port) && !(one.port.ethernet_side && node.stale(one, Source::ethtool)) &&
+           !(one.port.rdma_side && node.stale(one, Source::rdma));
+  };
+  return fresh(port) && std::ranges::all_of(node.bond_peers(port), [&](const PortHandle& peer) { return fresh(*peer); });
+}
+
+Plan gated_plan(Node& node, PortState& port, const Profile& targets, Purpose purpose) {
+  if (!port.observation) return {};
+  const Driver& driver = driver_named(port.port.driver.driver);
+  const auto pending = earliest_pending(node.bond_peers(port));
+  Plan plan = make_plan(targets, *port.observation, driver, pending == Phase::move);
+  if (plan.changes.empty()) return plan;
+
+  GateFacts facts = gather_facts(node, port, purpose);
+  if (purpose == Purpose::repair || purpose == Purpose::apply) {
+    facts.peer_pending = pending;
+    for (auto& [name, budget] : node.memory_of(port).budgets) {
+      const bool paid = port.repair && port.repair->writes.contains(name);
+      if (paid || std::ranges::count(plan.changes, name, &Change::setting) == 0) continue;
+      const auto contested = budget.contested_until;
+      if (const auto hold = budget.check(node.now(), node.config.write_budget, purpose == Purpose::apply)) facts.blocked[name] = *hold;
+      if (contested != budget.contested_until) node.journal.memory_changed();
+    }
+  }
+  apply_gate(plan, facts, driver);
+  return plan;
+}
+
+}  // namespace roced

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "agent/loop/node.h"
+
+namespace roced {
+
+// Why the port is not idle, its queue pairs aside; empty when it is idle.
+std::string why_traffic_is_busy(const Node& node, const PortState& port);
+bool is_fresh(const Node& node, const PortState& port);
+
+// Plans towards `targets` from the port's last observation, and gates the plan on the node as it is now.
+Plan gated_plan(Node& node, PortState& port, const Profile& targets, Purpose purpose);
+
+}  // namespace roced

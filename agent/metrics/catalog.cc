@@ -1,0 +1,64 @@
+#include "agent/metrics/catalog.h"
+
+#include <array>
+
+namespace roced {
+namespace {
+
+// clang-format off
+constexpr auto kMetricEntries = std::to_array<MetricEntry>({
+  {"roce_port_info", "driver driver_version firmware pci link_layer profile mode", "What the port is; always 1."},
+  {"roce_port_declared", "", "1 if an entry of `ports` matches it."},
+  {"roce_link_up", "", "1 if the netdev is up with carrier or, without a netdev, the RDMA port is active."},
+  {"roce_rdma_port_active", "", "1 if the RDMA port's state is ACTIVE."},
+  {"roce_link_flaps_total", "", "All losses of carrier, from the kernel's count."},
+  {"roce_link_repair_flaps_total", "", "The losses of carrier that the agent's own writes caused."},
+  {"roce_link_speed_bytes_per_second", "", "Link speed."},
+  {"roce_link_mtu_bytes", "", "The netdev's MTU."},
+  {"roce_pcie_link_transfers_per_second", "", "PCIe speed of each lane."},
+  {"roce_pcie_link_max_transfers_per_second", "", "The fastest PCIe speed that the card supports."},
+  {"roce_pcie_link_width", "", "PCIe lanes in use."},
+  {"roce_pcie_link_max_width", "", "PCIe lanes that the card has."},
+  {"roce_pause_peak_ratio", "direction", "The largest share of time paused in any sample of the last minute."},
+  {"roce_cnp_peak_per_second", "direction", "The highest CNP rate in any sample of the last minute."},
+  {"roce_raw_value", "source name", "A driver's counter that `raw_counters` passes through."},
+  {"roce_neighbor_info", "switch switch_port", "The LLDP neighbour; always 1."},
+  {"roce_condition_active", "condition", "1 while the condition holds."},
+  {"roce_condition_episodes_total", "condition", "Times that the condition was raised."},
+  {"roce_condition_cause_info", "condition cause", "What lies behind an active condition; always 1."},
+  {"roce_config_drift", "setting", "1 if the setting differs from the profile. Absent when it cannot be read."},
+  {"roce_config_state", "setting state", "1 for the state that holds: in_sync, drifted, unsupported or unreadable."},
+  {"roce_config_wanted", "setting", "The profile's value of a main setting. Priorities are a bit mask."},
+  {"roce_config_actual", "setting", "The NIC's value of a main setting. Priorities are a bit mask."},
+  {"roce_config_repairs_total", "setting result", "Repairs, ok or failed. A series appears with its first repair."},
+  {"roce_config_last_write_timestamp_seconds", "", "When the agent last wrote to the port."},
+  {"roce_freeze_start_timestamp_seconds", "", "When the port was frozen. Absent when it is not."},
+  {"roce_source_stale", "source", "1 while the source's reads fail or are overdue. Its last values are still served."},
+  {"roce_source_errors_total", "source", "Failed or overdue reads. A series appears with its first error."},
+  {"roce_source_interval_seconds", "source", "The interval in effect for ethtool and settings, which the read budget can stretch."},
+  {"roced_build_info", "version simulated", "The agent's version; always 1."},
+  {"roced_config_info", "hash", "A hash of the running configuration's content; always 1."},
+  {"roced_config_valid", "", "0 if the agent started with a bad file, and so only observes."},
+  {"roced_config_last_reload_successful", "", "0 if the last attempt to load the configuration was refused."},
+  {"roced_journal_writable", "", "0 while repairs are stopped because the journal cannot be written."},
+  {"roced_discovery_stale", "", "1 while the list of ports cannot be refreshed."},
+  {"roced_ports", "", "Ports that are present."},
+  {"roced_reads_total", "source", "Reads of each kind of source."},
+  {"roced_read_errors_total", "source", "Reads that failed or were overdue."},
+  {"roced_read_seconds_total", "source", "Time spent in reads."},
+  {"roced_rtnl_seconds_total", "", "Time spent in calls that hold or wait for RTNL."},
+  {"roced_events_lost_total", "", "Overflows of the kernel's event queue, each followed by a fresh read of everything."},
+  {"roced_check_status", "check", "The worst result of one of the doctor's cheap checks: 0 pass, 1 warn, 2 fail."},
+  {"process_cpu_seconds_total", "", "CPU time used."},
+  {"process_resident_memory_bytes", "", "Resident memory."},
+  {"process_open_fds", "", "Open descriptors."},
+  {"process_max_fds", "", "The limit on descriptors."},
+  {"process_start_time_seconds", "", "When the process started."},
+});
+// clang-format on
+
+}  // namespace
+
+std::span<const MetricEntry> metric_catalog() { return kMetricEntries; }
+
+}  // namespace roced

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "roced/host.h"
+#include "roced/profile.h"
+
+namespace roced {
+
+using SettingNames = std::set<std::string, std::less<>>;
+
+// What one pass over a port's settings found.
+struct Observation {
+  std::map<std::string, Result<Value>, std::less<>> values;
+  Duration unlocked_time{};
+
+  // Entry 0 of a setting that could be read.
+  [[nodiscard]] std::optional<std::int64_t> scalar(std::string_view setting) const {
+    const auto found = values.find(setting);
+    if (found == values.end() || !found->second) return std::nullopt;
+    return found->second->at(0);
+  }
+};
+
+// The part of a profile that is this port's business; the rest is its bond's, or its members'.
+Profile applicable_settings(const Profile& profile, const Port& port);
+// The profile's settings, and those that decide the order of writing or that a write can change in passing.
+SettingNames settings_to_read(const Profile& profile);
+
+Observation observe(HostReader& host, const Port& port, const SettingNames& names);
+// Its VFs' included. Nothing when it cannot be known.
+std::optional<int> count_queue_pairs(HostReader& host, const Port& port);
+
+}  // namespace roced

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <bit>
+#include <optional>
+#include <string>
+
+#include "roced/port.h"
+#include "roced/profile.h"
+
+// What a profile implies, for code that reasons about traffic and not about single settings.
+namespace roced {
+
+inline constexpr std::int64_t kAllPriorities = 0xff;
+inline constexpr int kRoceHeaderRoom = 96;
+
+// Entries of the "dscp" value: one mask of priorities for each DSCP, then `dscp_default`.
+inline constexpr int kDscpDefaultEntry = kDscpValues;
+inline constexpr std::int64_t kDscpByClass = kPriorities;  // as a default: priority is DSCP / 8
+// Entries of the "ets" value: a class for each priority, then for each class a share, or kEtsAlgorithm + TSA.
+inline constexpr int kEtsClassEntry = 10;
+inline constexpr std::int64_t kEtsAlgorithm = 1000;
+
+inline bool has_priority(std::int64_t mask, int priority) { return (mask >> priority & 1) != 0; }
+inline int lowest_priority(std::int64_t mask) { return std::countr_zero(static_cast<std::uint64_t>(mask)); }
+
+// "[3, 4]"
+std::string format_priorities(std::int64_t mask);
+// The DSCP that RDMA traffic is given by default.
+std::optional<int> data_dscp(const Profile& profile);
+std::optional<int> priority_of_dscp(const Profile& profile, int dscp);
+// Where RDMA traffic belongs: the PFC priorities, or the ECN ones on a fabric without PFC.
+std::uint8_t protected_priorities(const Profile& profile);
+// The largest RoCE MTU that fits in a netdev's, or 0.
+int roce_mtu(int netdev_mtu);
+
+}  // namespace roced

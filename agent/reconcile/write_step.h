@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+
+#include "agent/reconcile/observe.h"
+
+namespace roced {
+
+struct WriteStep {
+  Port port;
+  Change change;
+  SettingNames read_back;
+  // What the gate relied on, to be confirmed at the last moment.
+  bool needs_link_down = false;
+  bool needs_no_queue_pairs = false;
+  std::function<bool()> called_off;
+};
+
+struct WriteOutcome {
+  enum class Kind : std::uint8_t { ok, skipped, refused, did_not_hold };
+  Kind kind = Kind::skipped;
+  Error error;
+  std::optional<Link> link_after;
+  Observation observation;
+  std::optional<int> queue_pairs;
+};
+
+// The only code that asks the host to write. Blocks: it checks, writes and reads back.
+WriteOutcome perform(HostReader& host, HostWriter& writer, const WriteStep& step);
+
+}  // namespace roced

@@ -1,0 +1,57 @@
+#include "agent/serve/routes.h"
+
+#include "agent/journal/json.h"
+#include "agent/metrics/exposition.h"
+#include "page_text.h"
+#include "roced/text.h"
+
+namespace roced {
+namespace {
+
+std::string percent_decode(std::string_view text) {
+  std::string decoded;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto byte = text[at] == '%' && at + 2 < text.size() ? parse_unsigned("0x" + std::string(text.substr(at + 1, 2))) : std::nullopt;
+    decoded += byte ? static_cast<char>(*byte) : text[at];
+    if (byte) at += 2;
+  }
+  return decoded;
+}
+
+// /api/VERB or /api/VERB/ARGUMENT. These verbs are named one by one, and the caller is unprivileged besides.
+std::optional<Json> api_request(const std::string& path) {
+  constexpr int kEventsOnPage = 40;
+  if (path == "/api/status") return Json{{"verb", "status"}};
+  if (path == "/api/events") return Json{{"verb", "events"}, {"limit", kEventsOnPage}};
+  if (path == "/api/incidents") return Json{{"verb", "incidents"}};
+  const std::string argument = percent_decode(last_component(path));
+  if (path.starts_with("/api/incidents/")) return Json{{"verb", "incident"}, {"name", argument}};
+  if (path.starts_with("/api/trace/")) return Json{{"verb", "trace"}, {"port", argument}};
+  return std::nullopt;
+}
+
+}  // namespace
+
+HttpHandler make_routes(Agent& agent) {
+  return [&agent](const std::string& target, const HttpRespond& respond) {
+    const std::string path = target.substr(0, target.find('?'));
+    if (path == "/metrics") {
+      respond({200, "text/plain; version=0.0.4; charset=utf-8", render_metrics(agent.snapshot(), read_process_figures())});
+    } else if (path == "/healthz") {
+      respond({.body = "ok\n"});
+    } else if (path == "/readyz") {
+      respond(agent.ready() ? HttpResponse{.body = "ready\n"} : HttpResponse{.status = 503, .body = "starting\n"});
+    } else if (path == "/") {
+      respond({200, "text/html; charset=utf-8", kPageText});
+    } else if (const auto request = api_request(path)) {
+      agent.handle(dump_json(*request), {.reply = [respond](std::string answer) {
+                     const int status = answer.starts_with(R"({"error")") ? 404 : 200;
+                     respond({status, "application/json", std::move(answer)});
+                   }});
+    } else {
+      respond({.status = 404, .body = "not found\n"});
+    }
+  };
+}
+
+}  // namespace roced

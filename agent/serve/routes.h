@@ -1,0 +1,11 @@
+#pragma once
+
+#include "agent/loop/agent.h"
+#include "agent/serve/http_server.h"
+
+namespace roced {
+
+// /metrics, /healthz, /readyz, the node's page, and the JSON that the page reads.
+HttpHandler make_routes(Agent& agent);
+
+}  // namespace roced

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "agent/serve/event_loop.h"
+
+namespace roced {
+
+// Real time, with the work done on the loop. For hosts that never block.
+class InlineRuntime : public Runtime {
+ public:
+  explicit InlineRuntime(EventLoop& loop) : loop_(loop), alarm_(loop.make_alarm()) {}
+
+  [[nodiscard]] Instant now() const override { return std::chrono::steady_clock::now(); }
+  [[nodiscard]] WallTime wall_time() const override { return std::chrono::system_clock::now(); }
+  void submit(Lane lane, std::function<void()> work, std::function<void()> done) override;
+  void wake_at(Instant time, std::function<void()> action) override { alarm_(time, std::move(action)); }
+
+ protected:
+  [[nodiscard]] EventLoop& loop() const { return loop_; }
+
+ private:
+  EventLoop& loop_;
+  EventLoop::Alarm alarm_;
+};
+
+// Real time and worker threads.
+class ThreadedRuntime : public InlineRuntime {
+ public:
+  // One thread serves the device lane until a read holds it up; each hung NIC then costs one more.
+  static constexpr std::size_t kMostDeviceThreads = 16;
+
+  explicit ThreadedRuntime(EventLoop& loop) : InlineRuntime(loop), rescue_alarm_(loop.make_alarm()) {}
+  ThreadedRuntime(const ThreadedRuntime&) = delete;
+  ThreadedRuntime& operator=(const ThreadedRuntime&) = delete;
+  ~ThreadedRuntime() override;
+
+  void submit(Lane lane, std::function<void()> work, std::function<void()> done) override;
+  // Drops queued work. False when a thread is still inside a call: the process must then end without
+  // destroying anything that the thread uses.
+  bool shut_down(Duration patience);
+
+ private:
+  struct Job {
+    std::function<void()> work;
+    std::function<void()> done;
+    Instant queued;
+  };
+  struct Queue {
+    std::deque<Job> jobs;
+    std::condition_variable filled;
+    std::vector<std::thread> threads;
+  };
+  void add_thread(Queue& queue);
+  void serve(Queue& queue);
+  void watch_device_lane();
+
+  EventLoop::Alarm rescue_alarm_;
+  bool rescue_armed_ = false;
+  std::mutex mutex_;
+  std::array<Queue, 3> queues_;
+  std::condition_variable went_idle_;
+  int busy_ = 0;
+  bool closing_ = false;
+};
+
+}  // namespace roced

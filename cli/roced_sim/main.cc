@@ -1,0 +1,81 @@
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <csignal>
+#include <list>
+
+#include "agent/config/parser.h"
+#include "agent/daemon/config_file.h"
+#include "agent/journal/log.h"
+#include "cli/common/program.h"
+#include "cli/roced_sim/simulated_node.h"
+#include "roced/text.h"
+
+namespace roced {
+namespace {
+
+struct SimulatorArguments {
+  std::string scenario = "passing-drift";
+  std::string listen = "127.0.0.1:14791";
+  std::string config;
+  std::string socket;
+  int nodes = 1;
+  int ports = 8;
+  Duration fault_after = 15s;
+};
+
+void declare(Arguments command, SimulatorArguments& arguments) {
+  std::vector<std::string> names;
+  std::string descriptions = "What happens (default passing-drift):";
+  for (const sim::Scenario& scenario : sim::scenarios()) {
+    names.emplace_back(scenario.name);
+    descriptions += fmt::format("\n{}: {}", scenario.name, scenario.description);
+  }
+  command.choice("--scenario", arguments.scenario, names, descriptions)
+      .number("--nodes", arguments.nodes, 1, 2000, "Nodes, on consecutive TCP ports")
+      .number("--ports", arguments.ports, 1, 200, "RoCE ports on each node")
+      .text("--listen", "ADDR:PORT", arguments.listen, "Where the first node serves HTTP (default 127.0.0.1:14791)")
+      .text("--socket", "PATH", arguments.socket, "A control socket for the first node, for rocectl --socket")
+      .text("--config", "FILE", arguments.config, "A configuration instead of the built-in one; the netdevs are ens1np0 and up")
+      .duration("--fault-after", arguments.fault_after, 24h, "When the fault starts");
+}
+
+int run(const SimulatorArguments& arguments) {
+  const auto first = parse_endpoint(arguments.listen);
+  if (!first || first->port + arguments.nodes > UINT16_MAX + 1) return could_not_run("--listen: expected an IP address and a port with room for every node");
+  const ConfigFile file = arguments.config.empty() ? ConfigFile{.config = parse_config(sim::kScenarioConfig).config} : load_config(arguments.config);
+  for (const std::string& problem : file.problems) fmt::print(stderr, "{}\n", problem);
+  if (!file.config.valid) return kCouldNotRun;
+  rlimit descriptors{};
+  ::getrlimit(RLIMIT_NOFILE, &descriptors);
+  descriptors.rlim_cur = descriptors.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &descriptors);
+
+  log::start("roced-sim (simulated)");
+  EventLoop loop;
+  bool stop = false;
+  loop.on_signals({SIGINT, SIGTERM}, [&](int /*number*/) { stop = true; });
+  const Performance performance{*sim::find_scenario(arguments.scenario), file.config, arguments.nodes, arguments.ports, arguments.fault_after};
+  std::list<SimulatedNode> nodes;
+  for (int number = 0; number < arguments.nodes; ++number) {
+    const auto port = static_cast<std::uint16_t>(first->port == 0 ? 0 : first->port + number);
+    const auto bound = nodes.emplace_back(loop, performance, number).serve_http({first->address, port});
+    if (!bound) return could_not_run(bound.error().message);
+    log::info(fmt::format("listening on http://{} as sim-{}, scenario {}; no NIC is touched", format_endpoint(*bound), number, arguments.scenario));
+  }
+  if (const Status status = arguments.socket.empty() ? Status() : nodes.front().serve_control(arguments.socket); !status) {
+    return could_not_run(status.error().message);
+  }
+  loop.run_until([&] { return stop; });
+  return kFine;
+}
+
+}  // namespace
+}  // namespace roced
+
+int main(int argc, char** argv) {
+  roced::SimulatorArguments arguments;
+  return roced::run_program(
+      argc, argv, "roced-sim", "Runs the agent over simulated nodes, to try it out and to rehearse paging.",
+      [&](roced::Arguments command) { roced::declare(command, arguments); }, [&] { return roced::run(arguments); });
+}

@@ -1,0 +1,35 @@
+#include "cli/roced_sim/simulated_node.h"
+
+#include <fmt/core.h>
+
+#include "agent/serve/routes.h"
+
+namespace roced {
+
+void LoopClock::call_at(Instant time, std::function<void()> action) {
+  const auto added = calls_.emplace(time, std::move(action));
+  if (added == calls_.begin()) arm();
+}
+
+void LoopClock::arm() {
+  if (calls_.empty()) return;
+  alarm_(calls_.begin()->first, [this] {
+    while (!calls_.empty() && calls_.begin()->first <= now()) calls_.extract(calls_.begin()).mapped()();
+    arm();
+  });
+}
+
+SimulatedNode::SimulatedNode(EventLoop& loop, const Performance& performance, int number)
+    : clock_(loop),
+      stage_{host_, clock_, number, performance.nodes, [this] { http_.reset(); }},
+      runtime_(loop),
+      agent_({.runtime = runtime_, .host = host_, .writer = &host_, .storage = storage_, .node_name = fmt::format("sim-{}", number), .simulated = true},
+             performance.config),
+      http_(std::make_unique<HttpServer>(loop, make_routes(agent_))),
+      control_(loop, [this](const std::string& request, const Caller& caller) { agent_.handle(request, caller); }) {
+  sim::play(performance.scenario, stage_, performance.ports, performance.fault_after);
+  host_.on_event = [this](const HostEvent& event) { agent_.on_events({event}); };
+  agent_.start();
+}
+
+}  // namespace roced

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+
+#include "agent/loop/agent.h"
+#include "agent/serve/control_server.h"
+#include "agent/serve/http_server.h"
+#include "agent/serve/runtimes.h"
+#include "host/sim/memory_storage.h"
+#include "host/sim/scenario.h"
+
+namespace roced {
+
+// Real time for a simulated host, whose calls take none.
+class LoopClock : public sim::Clock {
+ public:
+  explicit LoopClock(EventLoop& loop) : alarm_(loop.make_alarm()) {}
+
+  [[nodiscard]] Instant now() const override { return std::chrono::steady_clock::now(); }
+  void spend(Duration /*time*/) override {}
+  void call_at(Instant time, std::function<void()> action) override;
+
+ private:
+  void arm();
+  EventLoop::Alarm alarm_;
+  std::multimap<Instant, std::function<void()>> calls_;
+};
+
+struct Performance {
+  const sim::Scenario& scenario;
+  Config config;
+  int nodes = 1;
+  int ports = 1;
+  Duration fault_after{};
+};
+
+// The real agent and servers over one simulated host.
+class SimulatedNode {
+ public:
+  SimulatedNode(EventLoop& loop, const Performance& performance, int number);
+
+  Result<Endpoint> serve_http(const Endpoint& endpoint) { return http_->listen(endpoint); }
+  Status serve_control(const std::string& path) { return control_.listen(path); }
+
+ private:
+  LoopClock clock_;
+  sim::Host host_{clock_};
+  sim::Stage stage_;
+  sim::MemoryStorage storage_;
+  InlineRuntime runtime_;
+  Agent agent_;
+  std::unique_ptr<HttpServer> http_;
+  ControlServer control_;
+};
+
+}  // namespace roced

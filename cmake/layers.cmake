@@ -1,0 +1,28 @@
+add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers -ffunction-sections
+                    -fstack-protector-strong $<$<BOOL:${ROCED_WERROR}>:-Werror>
+                    $<$<CONFIG:Release>:-U_FORTIFY_SOURCE> $<$<CONFIG:Release>:-D_FORTIFY_SOURCE=2>)
+add_link_options(LINKER:--gc-sections,--as-needed,-z,relro,-z,now)
+
+# roced_layer(NAME [PROGRAM] FOLDERS folder... [USES layer...] [LINKS library...])
+#
+# A static library, or a program, of the sources in those folders. Its include path is a tree of links to its own folders
+# and to those of the layers that it uses, so including anything else does not compile.
+function(roced_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "PROGRAM" "" "FOLDERS;USES;LINKS")
+  set(view ${PROJECT_BINARY_DIR}/layers/${name})
+  set(sources "")
+  foreach(folder IN LISTS layer_FOLDERS)
+    file(GLOB_RECURSE found CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cc)
+    list(APPEND sources ${found})
+    cmake_path(GET folder PARENT_PATH parent)
+    file(MAKE_DIRECTORY ${view}/${parent})
+    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${view}/${folder} SYMBOLIC)
+  endforeach()
+  if(layer_PROGRAM)
+    add_executable(${name} ${sources})
+  else()
+    add_library(${name} STATIC ${sources})
+  endif()
+  target_include_directories(${name} PUBLIC ${view} ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(${name} PUBLIC ${layer_USES} ${layer_LINKS})
+endfunction()

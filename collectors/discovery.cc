@@ -1,0 +1,219 @@
+#include "collectors/discovery.h"
+
+#include <algorithm>
+#include <set>
+
+#include "collectors/link_collector.h"
+#include "collectors/sysfs.h"
+#include "collectors/sysfs_listing.h"
+
+namespace roced {
+namespace {
+
+// The uplink is "p0"; "pf0vf3", "pf0sf1" and "c1pf0" stand for other functions.
+bool is_representor(const Link& link) {
+  return glob_match("pf[0-9]*", link.phys_port_name) || glob_match("c[0-9]*pf[0-9]*", link.phys_port_name);
+}
+
+class Survey {
+ public:
+  Survey(HostReader& host, const PortFilter& filter, const DiscoveryMemory& memory, std::vector<Link> links)
+      : host_(host), filter_(filter), memory_(memory), found_{.links = std::move(links)} {}
+
+  Topology run(const std::vector<RdmaDevice>& devices) {
+    for (const RdmaDevice& device : devices) add_device(device);
+    split_bonds();
+    add_declared_netdevs();
+    std::erase_if(found_.ports, [&](const Port& port) { return excluded(port); });
+    assign_ids();
+    for (Port& port : found_.ports) port.function_devices = functions_by_parent_[port.pci];
+    return std::move(found_);
+  }
+
+ private:
+  template <typename Key, typename Field>
+  [[nodiscard]] const Link* find_link(const Key& key, Field field) const {
+    const auto found = std::ranges::find(found_.links, key, field);
+    return found == found_.links.end() ? nullptr : &*found;
+  }
+
+  [[nodiscard]] const Link* below_vlans(const Link* link) const {
+    constexpr int kDeepestStack = 8;
+    for (int depth = 0; depth < kDeepestStack && link != nullptr && link->kind == "vlan"; ++depth) {
+      link = find_link(link->lower, &Link::index);
+    }
+    return link;
+  }
+
+  [[nodiscard]] const Link* bond_of(const Link& link) const {
+    const Link* master = link.kind == "bond" ? &link : find_link(link.master, &Link::index);
+    return master != nullptr && master->kind == "bond" ? master : nullptr;
+  }
+
+  [[nodiscard]] bool excluded(const Port& port) const {
+    return std::ranges::any_of(filter_.exclude, [&](const Selector& selector) { return selector.matches(port); });
+  }
+
+  // A driver's name or a bare "*" is not asking for a VF.
+  [[nodiscard]] bool asked_for(const Port& function) const {
+    return std::ranges::any_of(filter_.declared, [&](const Selector& selector) {
+      const std::string names = selector.netdev + selector.rdma_device + selector.pci;
+      return names.find_first_not_of('*') != std::string::npos && selector.matches(function);
+    });
+  }
+
+  void describe_parent(Port& port, const std::string& directory) {
+    const std::string parent = sysfs::link_name(host_, directory + "/device");
+    if (sysfs::is_pci_address(parent)) port.pci = parent;
+    port.driver.driver = sysfs::link_name(host_, directory + "/device/driver");
+    port.virtual_function = host_.exists(directory + "/device/physfn");
+  }
+
+  void name_after(Port& port, const Link& link) const {
+    port.netdev = link.name;
+    port.ifindex = link.index;
+    port.aliases.clear();
+    const Link* bond = bond_of(link);
+    port.bond_index = bond == nullptr ? 0 : bond->index;
+    if (port.is_bond_member()) port.aliases.push_back(bond->name);
+    for (const Link& upper : found_.links) {
+      const Link* base = upper.kind == "vlan" ? below_vlans(&upper) : nullptr;
+      if (base != nullptr && (base == &link || base == bond)) port.aliases.push_back(upper.name);
+    }
+  }
+
+  void attach_netdev(Port& port, const Link& link) {
+    name_after(port, link);
+    port.ethernet_side = link.kind != "bond";
+    if (!port.ethernet_side) return;
+    if (port.pci.empty()) describe_parent(port, sysfs::netdev(link.name));
+    if (excluded(port)) return;
+    const auto known = memory_.drivers.find(link.index);
+    const auto info = known == memory_.drivers.end() ? host_.driver_info(link.name) : known->second;
+    if (info) port.driver = found_.memory.drivers[link.index] = *info;
+  }
+
+  const Link* netdev_of(const RdmaDevice& device, std::uint32_t number) {
+    const std::pair key(device.index.value_or(0), number);
+    const auto known = memory_.netdevs.find(key);
+    const Link* link = known == memory_.netdevs.end() ? nullptr : find_link(known->second, &Link::index);
+    if (link == nullptr) link = find_link(read_rdma_port(host_, device, number).value_or({}).netdev, &Link::name);
+    if (link != nullptr && device.index) found_.memory.netdevs[key] = link->index;
+    return below_vlans(link);
+  }
+
+  void add_device(const RdmaDevice& device) {
+    Port base{.device = device, .rdma_side = true};
+    if (excluded(base)) return;
+    const std::string directory = sysfs::rdma_device(device.name);
+    describe_parent(base, directory);
+    if (base.virtual_function) {
+      functions_by_parent_[sysfs::link_name(host_, directory + "/device/physfn")].push_back(device);
+      Port named = base;
+      named.aliases = sysfs::list(host_, directory + "/device/net");
+      if (!asked_for(named)) return;
+    }
+    if (excluded(base)) return;
+    if (!device.index) describe_from_sysfs(host_, base.device);
+    for (const std::string& name : sysfs::list(host_, directory + "/ports")) {
+      if (const auto number = parse_unsigned(name)) add_port(base, static_cast<std::uint32_t>(*number));
+    }
+  }
+
+  void add_port(Port port, std::uint32_t number) {
+    port.number = number;
+    port.link_layer = sysfs::text(host_, sysfs::rdma_port(port.device.name, number) + "/link_layer");
+    if (port.link_layer == "Unknown" || port.link_layer == "Unspecified") return;  // efa, usnic
+    if (port.link_layer.empty()) port.link_layer = port.device.protocol == "roce" ? "Ethernet" : "InfiniBand";
+    if (const Link* link = port.link_layer == "Ethernet" ? netdev_of(port.device, number) : nullptr) {
+      if (is_representor(*link)) return;
+      attach_netdev(port, *link);
+      // A second RDMA device on one netdev must not count or configure it twice.
+      port.ethernet_side = port.ethernet_side && !has_ethernet_side(link->index);
+    }
+    found_.ports.push_back(std::move(port));
+  }
+
+  [[nodiscard]] bool has_ethernet_side(int ifindex) const {
+    return std::ranges::any_of(found_.ports, [&](const Port& port) { return port.ethernet_side && port.ifindex == ifindex; });
+  }
+
+  // A bond with one RDMA device is hardware LAG, or Soft-RoCE over the bond. Netlink names only one member.
+  void split_bonds() {
+    for (const Link& bond : found_.links) {
+      if (bond.kind != "bond" || std::ranges::count(found_.ports, bond.index, &Port::bond_index) != 1) continue;
+      Port& shared = *std::ranges::find(found_.ports, bond.index, &Port::bond_index);
+      name_after(shared, bond);
+      shared.ethernet_side = false;
+      std::vector<Port> members;
+      for (const Link& link : found_.links) {
+        if (link.master != bond.index) continue;
+        Port member{.device = shared.device, .number = shared.number, .link_layer = "Ethernet"};
+        attach_netdev(member, link);
+        members.push_back(std::move(member));
+      }
+      // A rule that names the members covers their bond too, or its MTU and ToS would go unmanaged.
+      for (const Port& member : members) {
+        if (!excluded(member)) shared.aliases.push_back(member.netdev);
+      }
+      found_.ports.insert(found_.ports.end(), members.begin(), members.end());
+    }
+  }
+
+  void add_declared_netdevs() {
+    for (const Selector& selector : filter_.declared) {
+      const Link* named = has_wildcard(selector.netdev) ? nullptr : below_vlans(find_link(selector.netdev, &Link::name));
+      if (named == nullptr) continue;
+      for (const Link& link : found_.links) {
+        const bool meant = &link == named || (named->kind == "bond" && link.master == named->index);
+        if (!meant || std::ranges::count(found_.ports, link.index, &Port::ifindex) > 0) continue;
+        if (link.kind == "bond" && std::ranges::count(found_.ports, link.index, &Port::bond_index) > 0) continue;
+        Port port{.link_layer = "Ethernet"};
+        attach_netdev(port, link);
+        if (selector.matches(port)) found_.ports.push_back(std::move(port));
+      }
+    }
+  }
+
+  std::string stable_id(const Port& port) {
+    const std::string number = "/" + std::to_string(port.number);
+    if (port.is_bond()) return "bond/" + (port.pci.empty() ? port.netdev : port.pci);
+    if (port.pci.empty()) {
+      const Link* link = find_link(port.ifindex, &Link::index);
+      if (link == nullptr) return port.device.name + number;
+      // Members of a bond share its address.
+      return link->address.empty() || port.is_bond_member() ? link->name : link->address;
+    }
+    if (!port.ethernet_side) return port.pci + number;
+    // Not the RDMA port's number: during a reload the netdev is there before the RDMA device.
+    return port.pci + "/" + std::to_string(sysfs::number(host_, sysfs::netdev(port.netdev) + "/dev_port").value_or(0) + 1);
+  }
+
+  void assign_ids() {
+    std::set<std::string> taken;
+    for (Port& port : found_.ports) {
+      port.id = printable(stable_id(port));
+      if (taken.contains(port.id)) port.id += printable("+" + port.device.name + "+" + port.netdev);
+      taken.insert(port.id);
+    }
+  }
+
+  HostReader& host_;
+  const PortFilter& filter_;
+  const DiscoveryMemory& memory_;
+  Topology found_;
+  std::map<std::string, std::vector<RdmaDevice>> functions_by_parent_;
+};
+
+}  // namespace
+
+Result<Topology> discover(HostReader& host, const PortFilter& filter, const DiscoveryMemory& memory) {
+  // Devices first: each one's netdev is then certain to be in the list of links.
+  const auto devices = list_rdma_devices(host);
+  if (!devices) return devices.error();
+  auto links = list_links(host);
+  if (!links) return links.error();
+  return Survey(host, filter, memory, std::move(*links)).run(*devices);
+}
+
+}  // namespace roced

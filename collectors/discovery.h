@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "roced/host.h"
+
+namespace roced {
+
+struct PortFilter {
+  std::vector<Selector> exclude;
+  std::vector<Selector> declared;  // these can add VFs, and netdevs that have no RDMA device
+};
+
+// Answers that cost a driver call. They are kept, so that looking for new ports never waits on a known one
+// that has hung.
+struct DiscoveryMemory {
+  std::map<int, DriverInfo> drivers;                                 // by ifindex
+  std::map<std::pair<std::uint32_t, std::uint32_t>, int> netdevs;  // ifindex, by device index and port
+};
+
+struct Topology {
+  std::vector<Link> links;
+  std::vector<Port> ports;
+  DiscoveryMemory memory;
+};
+
+Result<Topology> discover(HostReader& host, const PortFilter& filter, const DiscoveryMemory& memory = {});
+
+}  // namespace roced

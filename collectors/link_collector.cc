@@ -1,0 +1,59 @@
+#include "collectors/link_collector.h"
+
+#include <algorithm>
+
+#include "collectors/sysfs.h"
+
+namespace roced {
+namespace {
+
+std::string netdev_from_sysfs(HostReader& host, const RdmaDevice& device, std::uint32_t port) {
+  const std::string gids = sysfs::rdma_port(device.name, port) + "/gid_attrs/ndevs/";
+  // The first entries are the port's own; later ones can belong to its VLANs.
+  for (const char* entry : {"0", "1"}) {
+    if (std::string name = sysfs::text(host, gids + entry); !name.empty()) return name;
+  }
+  const std::string directory = sysfs::rdma_device(device.name);
+  for (const std::string& name : sysfs::list(host, directory + "/device/net")) {
+    if (sysfs::number(host, sysfs::netdev(name) + "/dev_port").value_or(0) + 1 == port) return name;
+  }
+  return sysfs::text(host, directory + "/parent");  // rxe
+}
+
+std::optional<std::uint32_t> read_speed(HostReader& host, const Port& port) {
+  std::uint64_t speed = 0;
+  if (port.ifindex != 0 && port.link_layer == "Ethernet") {
+    const auto asked = host.speed_mbit(port.netdev);
+    speed = asked ? *asked : sysfs::number(host, sysfs::netdev(port.netdev) + "/speed").value_or(0);
+  } else if (const auto rate = parse_quantity(sysfs::text(host, sysfs::rdma_port(port.device.name, port.number) + "/rate"))) {
+    speed = static_cast<std::uint64_t>(std::min(rate->number, 1e6) * 1000);  // "100 Gb/sec (4X EDR)"
+  }
+  return speed == 0 ? std::nullopt : std::optional(static_cast<std::uint32_t>(speed));
+}
+
+}  // namespace
+
+Result<RdmaPortState> read_rdma_port(HostReader& host, const RdmaDevice& device, std::uint32_t port) {
+  if (device.index) {
+    auto state = host.rdma_port(*device.index, port);
+    if (state || !state.error().unsupported()) return state;
+  }
+  RdmaPortState state{.netdev = netdev_from_sysfs(host, device, port)};
+  const std::string text = sysfs::text(host, sysfs::rdma_port(device.name, port) + "/state");  // "4: ACTIVE"
+  if (!text.empty()) state.active = text.starts_with('4');
+  return state;
+}
+
+Result<LinkDetails> LinkCollector::read(HostReader& host, const Port& port) {
+  LinkDetails details{.speed_mbit = read_speed(host, port)};
+  if (port.rdma_side) {
+    auto state = read_rdma_port(host, port.device, port.number);
+    if (!state) return state.error();
+    details.rdma = std::move(*state);
+  }
+  const NamedValues fec = port.ethernet_side ? host.fec_counters(port.ifindex).value_or({}) : NamedValues{};
+  details.fec = fec_.sample(&CounterRow::other, fec, {}, host.now());
+  return details;
+}
+
+}  // namespace roced

@@ -1,0 +1,125 @@
+#include "host/linux/netlink.h"
+
+#include <linux/genetlink.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <new>
+
+#include "host/linux/descriptor.h"
+
+namespace roced::netlink {
+namespace {
+
+// The kernel fills no dump datagram beyond 32 KiB.
+constexpr std::size_t kLargestDatagram = std::size_t{32} * 1024;
+
+template <typename Visit>
+void visit_attributes(Bytes bytes, Visit visit) {
+  int remaining = static_cast<int>(bytes.size());
+  for (const auto* attribute = reinterpret_cast<const nlattr*>(bytes.data()); nla_ok(attribute, remaining) != 0;
+       attribute = nla_next(attribute, &remaining)) {
+    const Bytes payload(static_cast<const std::uint8_t*>(nla_data(attribute)),
+                        static_cast<std::size_t>(nla_len(attribute)));
+    if (!visit(Attribute(nla_type(attribute), payload))) return;
+  }
+}
+
+}  // namespace
+
+std::vector<Attribute> Attribute::children() const {
+  std::vector<Attribute> found;
+  visit_attributes(payload_, [&](const Attribute& child) {
+    found.push_back(child);
+    return true;
+  });
+  return found;
+}
+
+Attribute Attribute::operator[](int type) const {
+  Attribute found;
+  visit_attributes(payload_, [&](const Attribute& child) {
+    if (child.type() == type) found = child;
+    return !found;
+  });
+  return found;
+}
+
+std::string Attribute::text() const {
+  const std::string_view text(reinterpret_cast<const char*>(payload_.data()), payload_.size());
+  return std::string(text.substr(0, text.find('\0')));
+}
+
+std::vector<Message> split_messages(Bytes datagram) {
+  std::vector<Message> messages;
+  while (const auto header = Attribute(0, datagram).as<nlmsghdr>()) {
+    if (header->nlmsg_len < sizeof(nlmsghdr) || header->nlmsg_len > datagram.size()) break;
+    messages.push_back({header->nlmsg_type, header->nlmsg_flags,
+                        datagram.subspan(sizeof(nlmsghdr), header->nlmsg_len - sizeof(nlmsghdr))});
+    datagram = datagram.subspan(std::min<std::size_t>(NLMSG_ALIGN(header->nlmsg_len), datagram.size()));
+  }
+  return messages;
+}
+
+Request::Request(int type, int flags)
+    : message_(nlmsg_alloc_simple(type, NLM_F_REQUEST | NLM_F_ACK | flags), nlmsg_free) {
+  if (!message_) throw std::bad_alloc();
+}
+
+void Request::check(int status) {
+  if (status < 0) throw std::bad_alloc();
+}
+
+Request& Request::put_text(int type, const std::string& text) {
+  check(nla_put_string(message_.get(), type, text.c_str()));
+  return *this;
+}
+
+Request& Request::nest(int type, const std::function<void()>& fill) {
+  nlattr* start = nla_nest_start(message_.get(), type);
+  if (start == nullptr) throw std::bad_alloc();
+  fill();
+  check(nla_nest_end(message_.get(), start));
+  return *this;
+}
+
+// libnl builds and walks the messages, but its socket calls lose the errno, so those are made directly.
+Status Request::exchange(int protocol, const std::string& what,
+                         const std::function<void(const Message&)>& on_reply) {
+  const Descriptor socket(::socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, protocol));
+  if (!socket) return system_error(errno == EPROTONOSUPPORT ? EOPNOTSUPP : errno, what);
+  const nlmsghdr* request = nlmsg_hdr(message_.get());
+  if (::send(socket.get(), request, request->nlmsg_len, 0) < 0) return system_error(errno, what);
+
+  alignas(nlmsghdr) std::array<std::uint8_t, kLargestDatagram> buffer;
+  bool interrupted = false;
+  for (;;) {
+    const ssize_t size = ::recv(socket.get(), buffer.data(), buffer.size(), MSG_TRUNC);
+    if (size < 0 && errno == EINTR) continue;
+    if (size < 0) return system_error(errno, what);
+    if (static_cast<std::size_t>(size) > buffer.size()) return system_error(EMSGSIZE, what);
+    for (const Message& message : split_messages({buffer.data(), static_cast<std::size_t>(size)})) {
+      interrupted = interrupted || (message.flags & NLM_F_DUMP_INTR) != 0;
+      if (message.type != NLMSG_ERROR && message.type != NLMSG_DONE) {
+        on_reply(message);
+        continue;
+      }
+      if (const int status = message.header<int>(); status < 0) return system_error(-status, what);
+      return interrupted ? Status(system_error(EAGAIN, what)) : Status();
+    }
+  }
+}
+
+Result<int> generic_family(const std::string& name) {
+  int family = 0;
+  const Status status = Request(GENL_ID_CTRL, 0)
+                            .header(genlmsghdr{.cmd = CTRL_CMD_GETFAMILY, .version = 1})
+                            .put_text(CTRL_ATTR_FAMILY_NAME, name)
+                            .exchange(NETLINK_GENERIC, "find netlink family " + name, [&](const Message& reply) {
+                              family = reply.attributes(GENL_HDRLEN)[CTRL_ATTR_FAMILY_ID].as<std::uint16_t>().value_or(0);
+                            });
+  if (!status) return status.error();
+  return family;
+}
+
+}  // namespace roced::netlink

@@ -1,0 +1,110 @@
+#include "host/linux/rtnetlink.h"
+
+#include <arpa/inet.h>
+#include <ifaddrs.h>
+#include <linux/dcbnl.h>
+#include <linux/if.h>
+#include <linux/rtnetlink.h>
+
+#include <array>
+
+#include "host/linux/linux_host.h"
+
+namespace roced {
+namespace {
+
+std::string format_hardware_address(netlink::Bytes bytes) {
+  constexpr std::string_view kHex = "0123456789abcdef";
+  std::string text;
+  for (const std::uint8_t byte : bytes) {
+    if (!text.empty()) text += ':';
+    text += {kHex[byte >> 4U], kHex[byte & 15U]};
+  }
+  return text;
+}
+
+Link parse_link(const netlink::Message& message) {
+  const auto header = message.header<ifinfomsg>();
+  const auto attributes = message.attributes(sizeof(ifinfomsg));
+  // The structure grows with the kernel; it starts with rx and tx packets, then rx and tx bytes.
+  using Traffic = std::array<std::uint64_t, 4>;
+  const auto traffic = attributes[IFLA_STATS64].as<Traffic>().value_or(Traffic{});
+  const bool lower_is_elsewhere = static_cast<bool>(attributes[IFLA_LINK_NETNSID]);
+  return {
+      .index = header.ifi_index,
+      .name = attributes[IFLA_IFNAME].text(),
+      .kind = attributes[IFLA_LINKINFO][IFLA_INFO_KIND].text(),
+      .address = format_hardware_address(attributes[IFLA_ADDRESS].bytes()),
+      .phys_port_name = attributes[IFLA_PHYS_PORT_NAME].text(),
+      .master = attributes[IFLA_MASTER].as<int>().value_or(0),
+      .lower = lower_is_elsewhere ? 0 : attributes[IFLA_LINK].as<int>().value_or(0),
+      .up = (header.ifi_flags & IFF_UP) != 0 && (header.ifi_flags & IFF_LOWER_UP) != 0,
+      .mtu = attributes[IFLA_MTU].as<std::uint32_t>().value_or(0),
+      .carrier_losses = attributes[IFLA_CARRIER_DOWN_COUNT].as<std::uint32_t>(),
+      .rx_bytes = traffic[2],
+      .tx_bytes = traffic[3],
+  };
+}
+
+}  // namespace
+
+std::optional<HostEvent> parse_route_event(const netlink::Message& message) {
+  if (message.type == RTM_GETDCB || message.type == RTM_SETDCB) {
+    return DcbChanged{message.attributes(sizeof(dcbmsg))[DCB_ATTR_IFNAME].text()};
+  }
+  // A bridge announces its ports with the same message types, in another family.
+  const auto header = message.header<ifinfomsg>();
+  if (header.ifi_family != AF_UNSPEC) return std::nullopt;
+  if (message.type == RTM_NEWLINK) return LinkChanged{parse_link(message)};
+  if (message.type == RTM_DELLINK) return LinkRemoved{header.ifi_index};
+  return std::nullopt;
+}
+
+// No IFLA_EXT_MASK: asking for VF data can hold RTNL for most of a second.
+Result<std::vector<Link>> LinuxHost::links() {
+  std::vector<Link> found;
+  const Status status = netlink::Request(RTM_GETLINK, NLM_F_DUMP)
+                            .header(ifinfomsg{})
+                            .exchange(NETLINK_ROUTE, "list links",
+                                      [&](const netlink::Message& reply) { found.push_back(parse_link(reply)); });
+  if (!status) return status.error();
+  return found;
+}
+
+Result<Link> LinuxHost::link(int ifindex) {
+  Link found;
+  const Status status =
+      netlink::Request(RTM_GETLINK, 0)
+          .header(ifinfomsg{.ifi_index = ifindex})
+          .exchange(NETLINK_ROUTE, "read link", [&](const netlink::Message& reply) { found = parse_link(reply); });
+  if (!status) return status.error();
+  return found;
+}
+
+Result<std::vector<std::string>> LinuxHost::addresses(const std::string& netdev) {
+  ifaddrs* first = nullptr;
+  if (::getifaddrs(&first) != 0) return system_error(errno, "list addresses");
+  const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(first, ::freeifaddrs);
+  std::vector<std::string> found;
+  for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
+    if (entry->ifa_addr == nullptr || netdev != entry->ifa_name) continue;
+    const int family = entry->ifa_addr->sa_family;
+    const void* address = nullptr;
+    if (family == AF_INET) address = &reinterpret_cast<const sockaddr_in*>(entry->ifa_addr)->sin_addr;
+    if (family == AF_INET6) address = &reinterpret_cast<const sockaddr_in6*>(entry->ifa_addr)->sin6_addr;
+    std::array<char, INET6_ADDRSTRLEN> text{};
+    if (address != nullptr && ::inet_ntop(family, address, text.data(), text.size()) != nullptr) {
+      found.emplace_back(text.data());
+    }
+  }
+  return found;
+}
+
+Status LinuxHost::set_mtu(int ifindex, std::uint32_t mtu) {
+  return netlink::Request(RTM_NEWLINK, 0)
+      .header(ifinfomsg{.ifi_index = ifindex})
+      .put(IFLA_MTU, mtu)
+      .exchange(NETLINK_ROUTE, "set MTU", [](const netlink::Message&) {});
+}
+
+}  // namespace roced

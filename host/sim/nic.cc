@@ -1,0 +1,101 @@
+#include "host/sim/nic.h"
+
+#include <algorithm>
+
+namespace roced::sim {
+
+const char* Nic::driver() const {
+  return is_nvidia() ? "mlx5_core" : personality == Personality::bnxt ? "bnxt_en" : personality == Personality::ice ? "ice" : "simnic";
+}
+
+int Nic::roce_priority() const {
+  if (load.priority) return *load.priority;
+  const int dscp = (settings.traffic_class >= 0 ? settings.traffic_class : settings.tos) / 4;
+  int priority = -1;
+  bool trusts_dscp = false;
+  for (const dcb::App& app : settings.dcb.apps) {
+    trusts_dscp = trusts_dscp || app.selector == dcb::kSelectDscp;
+    if (app.selector == dcb::kSelectDscp && app.protocol == dscp) priority = std::max<int>(priority, app.priority);
+  }
+  return priority >= 0 ? priority : trusts_dscp && is_nvidia() ? dscp / 8 : 0;
+}
+
+bool Nic::lossless() const {
+  const unsigned pfc = settings.dcb.pfc.value_or(dcb::Pfc{}).enabled;
+  return (pfc >> roce_priority() & 1U) != 0 || (settings.pause.rx && settings.pause.tx && (pfc == 0 || personality != Personality::ice));
+}
+
+bool Nic::has_ecn() const {
+  return std::ranges::all_of(std::array{"roce_np/enable/", "roce_rp/enable/"}, [&](const char* point) {
+    const auto found = settings.congestion.find(point + std::to_string(roce_priority()));
+    return found == settings.congestion.end() || found->second != 0;
+  });
+}
+
+void Nic::count_until(Instant now) {
+  if (now <= counted_until) return;
+  const double seconds = to_seconds(now - std::exchange(counted_until, now));
+  if (!carrier || !present) return;
+  const auto priority = static_cast<std::size_t>(roce_priority());
+  for (const auto& [count, rate] : {std::pair{Count::marks, load.marks}, {Count::cnps_sent, load.cnps_sent},
+                                    {Count::cnps_handled, load.cnps_handled}, {Count::cnps_ignored, load.cnps_ignored},
+                                    {Count::crc_errors, load.crc_errors}, {Count::sequence_errors, load.sequence_errors},
+                                    {Count::out_of_buffer, load.out_of_buffer}, {Count::pcie_stalls, load.pcie_stalls},
+                                    {Count::rx_bytes, load.rx_bits / 8}, {Count::tx_bytes, load.tx_bits / 8}}) {
+    counts[count] += rate * seconds;
+  }
+  counts.rx_bytes.at(priority) += load.rx_bits / 8 * seconds;
+  counts.tx_bytes.at(priority) += load.tx_bits / 8 * seconds;
+  counts.discards.at(priority) += load.discards * seconds;
+  if (!lossless()) return;
+  const bool by_pfc = (settings.dcb.pfc.value_or(dcb::Pfc{}).enabled >> priority & 1U) != 0;
+  counts.rx_paused.at(by_pfc ? priority : kPriorities) += load.rx_pause_share * seconds;
+  counts.tx_paused.at(by_pfc ? priority : kPriorities) += load.tx_pause_share * seconds;
+}
+
+NicSettings default_settings(Personality personality) {
+  NicSettings settings{.dcb = {.mode = dcb::kHostManaged | dcb::kVersionIeee}, .pause = {.rx = true, .tx = true}};
+  dcb::Pfc& pfc = settings.dcb.pfc.emplace(dcb::Pfc{.capacity = kPriorities});
+  dcb::Ets& ets = settings.dcb.ets.emplace(dcb::Ets{.capacity = kPriorities});
+  if (personality == Personality::bnxt) {
+    pfc.capacity = 2;
+    settings.staged = settings.congestion = {{"ecn_enable", 0}, {"ecn_marking", 0}, {"cc_mode", 1}, {"roce_prio", 0},
+                                             {"roce_dscp", 0},  {"cnp_prio", 0},    {"cnp_dscp", 0}};
+    return settings;
+  }
+  if (personality == Personality::ice) {
+    ets = {.willing = 1, .capacity = kPriorities, .algorithm = {dcb::kShared}, .share = {100}};
+    settings.pause = {};
+    return settings;
+  }
+  pfc.delay = 7;
+  ets.class_of = {0, 1, 2, 3, 4, 5, 6, 7};
+  ets.algorithm.fill(dcb::kVendor);
+  if (personality == Personality::ofed) ets.share.fill(100);
+  settings.dcb.max_rate.emplace();
+  settings.dcb.buffers = {.size = {262144}};
+  if (personality != Personality::generic) {
+    settings.dcb.mode = dcb::kHostManaged | dcb::kVersionIeee | dcb::kVersionCee;
+    settings.dcb.buffers = {.size = {262016, 262016}};
+    std::swap(ets.class_of[0], ets.class_of[1]);
+  }
+  if (personality == Personality::mlx5) {
+    settings.congestion = {{"np_cnp_dscp", 48}, {"np_cnp_prio", 6}, {"np_cnp_prio_mode", 1}, {"np_min_time_between_cnps", 4},
+                           {"rp_ai_rate", 5},   {"rp_time_reset", 300}};
+    return settings;
+  }
+  settings.congestion = {{"roce_np/cnp_dscp", 48}, {"roce_np/cnp_802p_prio", 6}, {"roce_np/min_time_between_cnps", 4},
+                         {"roce_rp/rpg_ai_rate", 5}, {"roce_rp/rpg_time_reset", 300}};
+  for (int priority = 0; priority < kPriorities; ++priority) {
+    settings.congestion["roce_np/enable/" + std::to_string(priority)] = 1;
+    settings.congestion["roce_rp/enable/" + std::to_string(priority)] = 1;
+  }
+  return settings;
+}
+
+void give_dcbx_to_firmware(Nic& nic, bool firmware) {
+  const std::uint8_t owned = dcb::kVersionIeee | (nic.is_nvidia() ? dcb::kVersionCee : dcb::kFirmwareManaged);
+  nic.settings.dcb.mode = firmware ? owned : default_settings(nic.personality).dcb.mode;
+}
+
+}  // namespace roced::sim

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "roced/time.h"
+
+namespace roced {
+
+enum class Condition : std::uint8_t {
+  pfc_storm_source,
+  pfc_storm_victim,
+  cnp_spike,
+  cnp_ignored,
+  marks_without_cnps,
+  wrong_priority,
+  lossless_discards,
+  retransmissions,
+  out_of_buffer,
+  physical_errors,
+  pcie_degraded,
+  pcie_stalled,
+  link_flapping,
+  link_down,
+  port_missing,
+  switch_mismatch,
+  repair_deferred,
+  repair_failed,
+  undo_failed,
+  config_contested,
+  journal_unwritable,
+};
+
+inline constexpr std::array kConditionNames = {
+    "pfc_storm_source", "pfc_storm_victim", "cnp_spike", "cnp_ignored", "marks_without_cnps", "wrong_priority",
+    "lossless_discards", "retransmissions", "out_of_buffer", "physical_errors", "pcie_degraded", "pcie_stalled",
+    "link_flapping", "link_down", "port_missing", "switch_mismatch", "repair_deferred", "repair_failed",
+    "undo_failed", "config_contested", "journal_unwritable"};
+
+inline const char* name_of(Condition condition) { return kConditionNames.at(static_cast<std::size_t>(condition)); }
+
+// True for what happens to the port; false for what happens to the agent's repairs.
+inline bool is_port_fault(Condition condition) { return condition < Condition::repair_deferred; }
+
+struct ConditionStatus {
+  Condition condition{};
+  bool active = false;
+  std::uint64_t episodes = 0;
+  std::string cause;  // one of a few fixed words, fit for a label
+  std::string detail;
+  Instant since;
+};
+
+}  // namespace roced

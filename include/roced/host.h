@@ -1,0 +1,141 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "roced/dcb.h"
+#include "roced/port.h"
+#include "roced/result.h"
+#include "roced/time.h"
+
+namespace roced {
+
+using NamedValues = std::vector<std::pair<std::string, std::uint64_t>>;
+
+// ethtool's table of statistic names, kept as the kernel gives it so that comparing two is one memcmp.
+struct StatNames {
+  static constexpr std::size_t kWidth = 32;
+  std::string table;
+
+  [[nodiscard]] std::size_t size() const { return table.size() / kWidth; }
+  [[nodiscard]] std::string_view at(std::size_t index) const {
+    const auto name = std::string_view(table).substr(index * kWidth, kWidth);
+    return name.substr(0, name.find('\0'));
+  }
+  void add(std::string_view name) {
+    table.append(name.substr(0, kWidth));
+    table.resize((table.size() + kWidth - 1) / kWidth * kWidth);
+  }
+  bool operator==(const StatNames&) const = default;
+};
+
+struct Pause {
+  bool autoneg = false;
+  bool rx = false;
+  bool tx = false;
+  bool operator==(const Pause&) const = default;
+};
+
+struct Gid {
+  int index = 0;
+  bool roce_v2 = false;
+  std::string address;
+  int ifindex = 0;
+};
+
+struct VerbsPort {
+  bool active = false;
+  int active_mtu = 0;
+  std::vector<Gid> gids;
+};
+
+struct EepromRange {
+  std::uint8_t i2c_address = 0x50;
+  std::uint8_t page = 0;
+  std::uint32_t offset = 0;
+  std::uint32_t length = 0;
+};
+
+// Everything that is read from the kernel. Any call but now() can block for as long as a driver likes, and
+// calls arrive from several threads. What a host does not override is unsupported.
+class HostReader {
+ public:
+  virtual ~HostReader() = default;
+
+  [[nodiscard]] virtual Instant now() const { return std::chrono::steady_clock::now(); }
+
+  virtual Result<std::string> read_file(const std::string& path) = 0;
+  virtual Result<std::vector<std::string>> list_directory(const std::string& path) = 0;
+  virtual Result<std::string> read_symlink(const std::string& path) = 0;
+  virtual bool exists(const std::string& path) = 0;
+  // configfs shows a device's values only inside a directory that the reader makes. True if it was made.
+  virtual Result<bool> make_config_group(const std::string& /*path*/) { return absent(); }
+  virtual void remove_config_group(const std::string& /*path*/) {}
+
+  virtual Result<std::vector<Link>> links() { return absent(); }
+  virtual Result<Link> link(int /*ifindex*/) { return absent(); }
+  virtual Result<std::vector<std::string>> addresses(const std::string& /*netdev*/) { return absent(); }
+
+  virtual Result<std::vector<RdmaDevice>> rdma_devices() { return absent(); }
+  virtual Result<RdmaPortState> rdma_port(std::uint32_t /*device*/, std::uint32_t /*port*/) { return absent(); }
+  virtual Result<NamedValues> rdma_counters(std::uint32_t /*device*/, std::uint32_t /*port*/) { return absent(); }
+  // Port 0 means every port of the device.
+  virtual Result<int> connected_queue_pairs(std::uint32_t /*device*/, std::uint32_t /*port*/) { return absent(); }
+  virtual Result<VerbsPort> verbs_port(const std::string& /*device*/, std::uint32_t /*port*/) { return absent(); }
+
+  virtual Result<DriverInfo> driver_info(const std::string& /*netdev*/) { return absent(); }
+  virtual Result<std::size_t> stat_count(const std::string& /*netdev*/) { return absent(); }
+  // Both fail with EAGAIN when the driver no longer has `count` statistics.
+  virtual Result<StatNames> stat_names(const std::string& /*netdev*/, std::size_t /*count*/) { return absent(); }
+  virtual Result<std::vector<std::uint64_t>> stat_values(const std::string& /*netdev*/, std::size_t /*count*/) {
+    return absent();
+  }
+  virtual Result<NamedValues> fec_counters(int /*ifindex*/) { return absent(); }
+  virtual Result<std::uint32_t> speed_mbit(const std::string& /*netdev*/) { return absent(); }
+  virtual Result<Pause> pause(const std::string& /*netdev*/) { return absent(); }
+  virtual Result<std::uint16_t> stall_timeout_ms(const std::string& /*netdev*/) { return absent(); }
+  virtual Result<std::vector<std::uint8_t>> module_eeprom(int /*ifindex*/, EepromRange /*range*/) {
+    return absent();
+  }
+
+  virtual Result<dcb::State> dcb(const std::string& /*netdev*/) { return absent(); }
+
+ private:
+  static Error absent() { return {EOPNOTSUPP, "not available from this source"}; }
+};
+
+// Everything that changes a NIC. Only the repair step holds one.
+class HostWriter {
+ public:
+  virtual ~HostWriter() = default;
+
+  virtual Status write_file(const std::string& path, const std::string& text) = 0;
+  virtual Status set_mtu(int ifindex, std::uint32_t mtu) = 0;
+  virtual Status set_pause(const std::string& netdev, Pause pause) = 0;
+  virtual Status set_stall_timeout_ms(const std::string& netdev, std::uint16_t timeout) = 0;
+  // Gives the driver's status byte, which the netlink ACK does not reflect: negative is an errno.
+  virtual Result<int> write_dcb(const std::string& netdev, const dcb::Write& write) = 0;
+};
+
+struct LinkChanged {
+  Link link;
+};
+struct LinkRemoved {
+  int index = 0;
+};
+struct DcbChanged {
+  std::string netdev;
+};
+struct RdmaDevicesChanged {};
+struct EventsLost {};
+struct LldpFrame {
+  int ifindex = 0;
+  std::vector<std::uint8_t> bytes;
+};
+using HostEvent = std::variant<LinkChanged, LinkRemoved, DcbChanged, RdmaDevicesChanged, EventsLost, LldpFrame>;
+
+}  // namespace roced

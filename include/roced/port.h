@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace roced {
+
+inline constexpr int kPriorities = 8;
+inline constexpr int kDscpValues = 64;
+
+// A netdev, as rtnetlink describes it.
+struct Link {
+  int index = 0;
+  std::string name;
+  std::string kind;  // "bond", "vlan", "veth", ...; empty for hardware
+  std::string address;
+  std::string phys_port_name;
+  int master = 0;
+  int lower = 0;
+  bool up = false;  // administratively up, with carrier
+  std::uint32_t mtu = 0;
+  std::optional<std::uint32_t> carrier_losses;
+  std::uint64_t rx_bytes = 0;
+  std::uint64_t tx_bytes = 0;
+};
+
+struct RdmaDevice {
+  std::string name;
+  std::optional<std::uint32_t> index;  // absent when only sysfs describes the device
+  std::string firmware;
+  std::string protocol;  // "roce", "ib", "iw", ...
+};
+
+struct RdmaPortState {
+  std::optional<bool> active;
+  std::string netdev;
+};
+
+struct DriverInfo {
+  std::string driver;
+  std::string version;
+  std::string firmware;
+};
+
+// The unit that is observed and configured. Usually one RDMA port with its netdev. A bond that shares one
+// RDMA device is several: one Port with the RDMA side, and one with the Ethernet side for each member.
+struct Port {
+  std::string id;  // stays the same through a rename or a driver reload
+  std::string netdev;
+  int ifindex = 0;
+  RdmaDevice device;
+  std::uint32_t number = 0;
+  bool rdma_side = false;
+  bool ethernet_side = false;
+  std::string link_layer;
+  std::string pci;
+  DriverInfo driver;
+  bool virtual_function = false;
+  int bond_index = 0;                // of the bond that this port is, or belongs to
+  std::vector<std::string> aliases;  // its bond and VLANs
+  std::vector<RdmaDevice> function_devices;  // RDMA devices of its VFs
+
+  [[nodiscard]] bool is_bond() const { return bond_index != 0 && bond_index == ifindex; }
+  [[nodiscard]] bool is_bond_member() const { return bond_index != 0 && bond_index != ifindex; }
+  // InfiniBand and iWARP ports are observed, never configured.
+  [[nodiscard]] bool configurable() const { return link_layer == "Ethernet" && device.protocol != "iw"; }
+  [[nodiscard]] std::string name() const {
+    return netdev.empty() ? device.name.empty() ? pci : device.name + "/" + std::to_string(number) : netdev;
+  }
+};
+
+// Globs; an empty one matches anything.
+struct Selector {
+  std::string netdev;
+  std::string rdma_device;
+  std::string pci;
+  std::string driver;
+
+  [[nodiscard]] bool matches(const Port& port) const;
+  // True when it spells out one port, which is then expected to exist.
+  [[nodiscard]] bool names_one_port() const;
+  bool operator==(const Selector&) const = default;
+};
+
+}  // namespace roced

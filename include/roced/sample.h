@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "roced/host.h"
+#include "roced/time.h"
+
+namespace roced {
+
+enum class Direction : std::uint8_t { none, rx, tx };
+
+// What a counter means to the detectors. Several counters can feed one signal; most feed none.
+enum class Signal : std::uint8_t {
+  none,
+  ecn_marked,
+  cnp_sent,
+  cnp_handled,
+  cnp_ignored,
+  pfc_frames,
+  pfc_resume_frames,
+  pfc_seconds,
+  pfc_frames_any_priority,
+  pause_frames,
+  pause_resume_frames,
+  pause_seconds,
+  pause_control_frames,
+  storm_errors,
+  out_of_buffer,
+  priority_bytes,
+  priority_discards,
+  rdma_bytes,
+  rdma_packets,
+  rdma_requests,
+  port_bytes,
+  netdev_bytes,
+  out_of_sequence,
+  retransmissions,
+  crc_errors,
+  icrc_errors,
+  symbol_errors,
+  fec_uncorrectable,
+  pcie_stalled_seconds,
+  pcie_overflows,
+  module_events,
+};
+
+inline constexpr std::int8_t kNoPriority = -1;
+
+// One series of one row of the counter table.
+struct SeriesKey {
+  std::uint8_t row = 0;
+  Direction direction = Direction::none;
+  std::int8_t priority = kNoPriority;
+  auto operator<=>(const SeriesKey&) const = default;
+};
+
+struct Reading {
+  SeriesKey key;
+  std::uint8_t priorities = 0;  // every priority that it counts: several can share a queue
+  std::uint64_t value = 0;      // as the hardware gives it
+};
+
+struct Sample {
+  Instant time;
+  std::vector<Reading> readings;  // sorted by key
+  NamedValues raw;                // those that `raw_counters` passes through
+};
+
+struct PcieLink {
+  std::optional<double> gigatransfers;
+  std::optional<double> max_gigatransfers;
+  std::optional<int> width;
+  std::optional<int> max_width;
+
+  [[nodiscard]] bool degraded() const {
+    return (gigatransfers && max_gigatransfers && *gigatransfers < *max_gigatransfers) ||
+           (width && max_width && *width < *max_width);
+  }
+};
+
+enum class Source : std::uint8_t { rdma, ethtool, link, pcie, settings };
+inline constexpr std::array<const char*, 5> kSourceNames = {"rdma", "ethtool", "link", "pcie", "settings"};
+inline const char* name_of(Source source) { return kSourceNames.at(static_cast<std::size_t>(source)); }
+
+}  // namespace roced

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "roced/condition.h"
+#include "roced/neighbor.h"
+#include "roced/port.h"
+#include "roced/profile.h"
+#include "roced/sample.h"
+#include "roced/trace.h"
+
+namespace roced {
+
+struct SourceStatus {
+  Source source{};
+  bool stale = false;
+  std::uint64_t errors = 0;
+  std::string last_error;
+  Duration interval{};  // the one in effect
+};
+
+struct Freeze {
+  std::string reason;
+  WallTime since;
+  std::optional<WallTime> until;
+};
+
+struct RepairCount {
+  std::uint64_t ok = 0;
+  std::uint64_t failed = 0;
+};
+
+struct PortSnapshot {
+  Port port;
+  bool present = true;
+  bool declared = false;
+  std::optional<bool> up;
+  std::optional<Link> link;
+  std::optional<bool> rdma_active;
+  std::optional<std::uint32_t> speed_mbit;
+  std::uint64_t repair_flaps = 0;
+  PcieLink pcie;
+  Sample counters;
+  std::map<Source, NamedValues> raw_counters;
+  RingPoint latest;
+  RingPoint peaks;
+  std::vector<SourceStatus> sources;
+  std::vector<ConditionStatus> conditions;
+  std::optional<Neighbor> neighbor;
+
+  std::string profile;
+  bool enforced = false;
+  bool settings_known = true;  // false until the profile's settings have been read, and while they are stale
+  bool repairing = false;
+  Plan plan;
+  std::map<std::string, RepairCount> repairs;
+  std::optional<WallTime> last_write;
+  std::optional<Freeze> freeze;
+  std::optional<Duration> rollout_in;
+  bool fresh = false;
+  std::string busy;  // why the port is not idle; empty when it is
+};
+
+struct ReadTotals {
+  std::uint64_t reads = 0;
+  std::uint64_t errors = 0;
+  Duration time{};
+};
+
+// All that the agent knows at one moment. Serving uses nothing else, so a scrape cannot reach a driver.
+struct Snapshot {
+  Instant now;
+  WallTime wall_time;
+  std::string node;
+  bool simulated = false;
+  bool ready = false;
+  std::string config_hash;
+  bool config_valid = true;
+  bool last_reload_ok = true;
+  std::optional<std::string> journal_error;  // absent when the agent keeps no journal; empty when all is well
+  bool discovery_stale = false;
+  std::uint64_t events_lost = 0;
+  Duration rtnl_time{};
+  std::map<std::string, ReadTotals> reads;
+  std::map<std::string, int> checks;  // the worst result of each: 0 pass, 1 warn, 2 fail
+  std::vector<PortSnapshot> ports;
+};
+
+}  // namespace roced

@@ -1,0 +1,27 @@
+#include <algorithm>
+
+#include "roced/port.h"
+#include "roced/text.h"
+
+namespace roced {
+namespace {
+
+bool field_matches(const std::string& pattern, const std::string& text) {
+  return pattern.empty() || (!text.empty() && glob_match(pattern, text));
+}
+
+bool is_literal(const std::string& pattern) { return !pattern.empty() && !has_wildcard(pattern); }
+
+}  // namespace
+
+bool Selector::matches(const Port& port) const {
+  const bool netdev_matches =
+      field_matches(netdev, port.netdev) ||
+      std::ranges::any_of(port.aliases, [&](const auto& alias) { return field_matches(netdev, alias); });
+  return netdev_matches && field_matches(rdma_device, port.device.name) && field_matches(pci, port.pci) &&
+         field_matches(driver, port.driver.driver);
+}
+
+bool Selector::names_one_port() const { return is_literal(netdev) || is_literal(rdma_device) || is_literal(pci); }
+
+}  // namespace roced
