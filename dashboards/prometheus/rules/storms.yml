@@ -28,7 +28,7 @@ groups:
         annotations:
           summary: "PFC storm from {{ $labels.instance }} {{ or $labels.netdev $labels.device }}"
           description: >-
-            This port keeps pausing its switch. Nodes paused in its fabric:
+            This port keeps pausing its switch. Nodes paused in its fabric so far:
             {{ with printf "fabric:roce_storm_victim_nodes:count{fabric=%q}" $labels.fabric | query
             }}{{ . | first | value }}{{ else }}none yet{{ end }}.
           cause: >-
@@ -52,7 +52,7 @@ groups:
             PFC storm with no known source pauses
             {{ with printf "port:roce_storm_victim:lasting30s{fabric=%q}" $labels.fabric | query | sortByLabel "instance"
             }}{{ with first . }}{{ .Labels.instance }} {{ or .Labels.netdev .Labels.device }}{{ end }}{{ end
-            }} (ports paused: {{ $value }})
+            }} (ports paused so far: {{ $value }})
           # The newest silences first: a large fleet always has some old ones.
           suspects: >-
             {{ $silent := printf "instance:roced_silent:info{fabric=%q}" $labels.fabric

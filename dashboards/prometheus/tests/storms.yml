@@ -24,7 +24,7 @@ tests:
           - exp_labels: {severity: page, instance: n1, netdev: eth0, incident: pfc_storm, condition: pfc_storm_source, fabric: a}
             exp_annotations:
               summary: PFC storm from n1 eth0
-              description: "This port keeps pausing its switch. Nodes paused in its fabric: 1."
+              description: "This port keeps pausing its switch. Nodes paused in its fabric so far: 1."
               cause: pfc
               switch_port: leaf1 Ethernet4
               runbook: docs/alerts.md#rocepfcstormsource
@@ -33,7 +33,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: page, incident: pfc_storm, fabric: a}
             exp_annotations:
-              summary: "PFC storm with no known source pauses n2 eth0 (ports paused: 1)"
+              summary: "PFC storm with no known source pauses n2 eth0 (ports paused so far: 1)"
               suspects: "none: every agent answers, so look at the switches and at hosts without one"
               runbook: docs/alerts.md#rocepfcstormvictims
       - {eval_time: 9m, alertname: RocePfcStormBrief, exp_alerts: []}
@@ -60,7 +60,7 @@ tests:
           - exp_labels: {severity: page, instance: n1, netdev: eth0, incident: pfc_storm, condition: pfc_storm_source}
             exp_annotations:
               summary: PFC storm from n1 eth0
-              description: "This port keeps pausing its switch. Nodes paused in its fabric: none yet."
+              description: "This port keeps pausing its switch. Nodes paused in its fabric so far: none yet."
               cause: ""
               switch_port: ""
               runbook: docs/alerts.md#rocepfcstormsource
@@ -69,7 +69,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: page, incident: pfc_storm}
             exp_annotations:
-              summary: "PFC storm with no known source pauses n2 eth0 (ports paused: 1)"
+              summary: "PFC storm with no known source pauses n2 eth0 (ports paused so far: 1)"
               suspects: n3 (no answer)
               runbook: docs/alerts.md#rocepfcstormvictims
 
@@ -96,7 +96,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: page, incident: pfc_storm, fabric: a}
             exp_annotations:
-              summary: "PFC storm with no known source pauses n2 eth0 (ports paused: 2)"
+              summary: "PFC storm with no known source pauses n2 eth0 (ports paused so far: 2)"
               suspects: n1 (no answer), n6 (stale), n5 (target removed), n4 (no answer)
               runbook: docs/alerts.md#rocepfcstormvictims
 

@@ -1,0 +1,1 @@
+"""Checks of the shipped rules, routing and dashboards, with real Prometheus and Alertmanager."""

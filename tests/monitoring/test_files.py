@@ -1,0 +1,76 @@
+"""Checks of the shipped files that need no server."""
+
+import re
+import subprocess
+import unittest
+from pathlib import Path
+
+from monitoring import grafana, shipped
+from monitoring.promql import metric_names
+from monitoring.servers import find_program
+
+
+class ToolTest(unittest.TestCase):
+    def succeed(self, program: str, *arguments: str | Path) -> None:
+        result = subprocess.run([find_program(program), *arguments], capture_output=True, text=True)
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+
+    def test_prometheus_accepts_its_config_and_rules(self) -> None:
+        self.succeed("promtool", "check", "config", "--lint-fatal", shipped.PROMETHEUS / "prometheus.yml")
+
+    def test_rules_pass_their_unit_tests(self) -> None:
+        self.succeed("promtool", "test", "rules", *sorted(shipped.PROMETHEUS.glob("tests/*.yml")))
+
+    def test_alertmanager_accepts_its_config(self) -> None:
+        self.succeed("amtool", "check-config", shipped.ALERTMANAGER_CONFIG)
+
+    def test_severity_chooses_the_receiver(self) -> None:
+        for receiver, *labels in (
+            ("pager", "severity=page", "incident=pfc_storm"),
+            ("pager", "severity=page"),
+            ("tickets", "severity=ticket"),
+        ):
+            with self.subTest(labels):
+                self.succeed("amtool", "config", "routes", "test", f"--verify.receivers={receiver}",
+                             f"--config.file={shipped.ALERTMANAGER_CONFIG}", *labels)
+
+
+class AlertTest(unittest.TestCase):
+    def test_only_storms_discards_and_declared_links_page(self) -> None:
+        self.assertEqual(
+            {name for name, rule in shipped.alerts().items() if "severity: ticket" not in rule},
+            {"RocePfcStormSource", "RocePfcStormVictims", "RocePfcStormFleetWide", "RoceLosslessDiscards",
+             "RoceLinkDown"})
+
+    def test_runbook_has_a_section_for_each_alert_and_no_other(self) -> None:
+        sections = re.findall(r"^### (\S+)$", shipped.RUNBOOK.read_text(), re.MULTILINE)
+        self.assertCountEqual(sections, shipped.alerts())
+        for name, rule in shipped.alerts().items():
+            self.assertIn(f"runbook: docs/alerts.md#{name.lower()}\n", rule)
+
+    def test_each_alert_is_shown_firing_and_quiet(self) -> None:
+        tests = shipped.concatenate(shipped.PROMETHEUS / "tests")
+        self.assertEqual(set(re.findall(r"alertname: (\w+)\s+exp_alerts:\n", tests)), set(shipped.alerts()))
+        self.assertEqual(set(re.findall(r"alertname: (\w+), exp_alerts: \[\]", tests)), set(shipped.alerts()))
+
+    def test_each_condition_has_an_alert(self) -> None:
+        watched = set(re.findall(r'condition="(\w+)"', "".join(shipped.alerts().values())))
+        watched |= {"pfc_storm_victim"}  # through a recorded series
+        watched |= {"journal_unwritable"}  # once a node, through roced_journal_writable
+        self.assertEqual(watched, set(shipped.conditions()))
+
+    def test_inhibitions_name_alerts_that_exist(self) -> None:
+        named = set(re.findall(r"\bRoce\w+", shipped.ALERTMANAGER_CONFIG.read_text()))
+        self.assertEqual(named - set(shipped.alerts()), set())
+
+
+class DashboardTest(unittest.TestCase):
+    def test_a_query_reads_one_node_or_recorded_series(self) -> None:
+        for query in grafana.queries():
+            if 'instance="$node"' not in query.expr and query.title != "variable node":
+                with self.subTest(query.title):
+                    self.assertEqual(metric_names(query.expr) - shipped.recorded(), set())
+
+    def test_metric_names_are_told_from_other_words(self) -> None:
+        expr = 'sum by (a) (rate(b{c="d}"}[5m] offset 1h)) / on (e) group_left (f) g:h or (i > bool 1e9)'
+        self.assertEqual(metric_names(expr), {"b", "g:h", "i"})

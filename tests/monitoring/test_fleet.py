@@ -1,0 +1,110 @@
+"""One run of several fabrics at once, from simulated NICs to the webhook."""
+
+import time
+import unittest
+from typing import Any, ClassVar
+
+from monitoring import grafana, shipped
+from monitoring.promql import metric_names
+from monitoring.stack import Simulation, Stack, running
+from monitoring.webhook import Alert, Notification
+
+STORM = Simulation("pfc-storm", 3)
+TWO_STORMS = Simulation("two-storms", 4)
+SILENT = Simulation("silent-source", 3)
+# Provides the series of repairs, and a fabric that must not page.
+DRIFT = Simulation("drift", 1)
+STORMY_FABRICS = {"pfc-storm", "east", "west", "silent-source"}
+
+# Panels that show only faults or counters that these scenarios lack. Any other empty one is wrong.
+MAY_BE_EMPTY = {
+    *(("fleet", title) for title in ("Sequence gaps", "CRC errors", "Drift")),
+    *(("node", title) for title in ("Discards", "Transport errors", "Wire errors", "Switch ports",
+                                    "PCIe stalls", "Blind spots")),
+    *(("configuration", title) for title in ("Not in sync", "Repairs in trouble", "Drift", "Freezes",
+                                             "Time out of sync", "Host checks")),
+}
+
+
+class FleetTest(unittest.TestCase):
+    stack: ClassVar[Stack]
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.stack = cls.enterClassContext(running([STORM, TWO_STORMS, SILENT, DRIFT]))
+        cls.stack.servers.wait_for(
+            "a page from each storm", lambda: all(map(cls.pages, STORMY_FABRICS)), seconds=240)
+
+    @classmethod
+    def pages(cls, fabric: str) -> list[Notification]:
+        return [each for each in cls.stack.notifications if (each.receiver, each.fabric) == ("pager", fabric)]
+
+    def only_page(self, fabric: str) -> list[Alert]:
+        pages = self.pages(fabric)
+        self.assertEqual([page.status for page in pages], ["firing"], pages)
+        return pages[0].alerts
+
+    def assert_names_source(self, fabric: str, source: str) -> None:
+        for alert in self.only_page(fabric):
+            self.assertEqual(alert.labels["alertname"], "RocePfcStormSource")
+            self.assertIn(f"from {source} {alert.labels['netdev']}", alert.annotations["summary"])
+
+    def loaded_rules(self) -> list[dict[str, Any]]:
+        return [rule for group in self.stack.prometheus("rules")["groups"] for rule in group["rules"]]
+
+    def run_query(self, query: grafana.Query) -> list[dict[str, Any]]:
+        expr = query.filled({"fabric": ".*", "node": STORM.name(0), "port": ".*"})
+        now = time.time()
+        if query.instant:
+            return list(self.stack.prometheus("query", query=expr)["result"])
+        data = self.stack.prometheus("query_range", query=expr, start=str(now - 120), end=str(now), step="15")
+        return list(data["result"])
+
+    def test_a_storm_is_one_page_that_names_the_source(self) -> None:
+        self.assert_names_source("pfc-storm", STORM.name(0))
+
+    def test_each_fabric_gets_its_own_page(self) -> None:
+        self.assert_names_source("east", TWO_STORMS.name(0))
+        self.assert_names_source("west", TWO_STORMS.name(2))
+
+    def test_a_silent_source_is_the_suspect(self) -> None:
+        (alert,) = self.only_page("silent-source")
+        self.assertEqual(alert.labels["alertname"], "RocePfcStormVictims")
+        self.assertRegex(alert.annotations["summary"], f"pauses ({SILENT.name(1)}|{SILENT.name(2)}) ")
+        self.assertIn(f"{SILENT.name(0)} (no answer)", alert.annotations["suspects"])
+
+    def test_victims_of_a_known_source_are_inhibited(self) -> None:
+        alerts = self.stack.alertmanager("alerts", filter='alertname="RocePfcStormVictims"')
+        self.assertEqual(
+            {alert["labels"]["fabric"]: alert["status"]["state"] for alert in alerts},
+            dict.fromkeys(STORMY_FABRICS, "suppressed") | {"silent-source": "active"})
+
+    def test_no_further_page_is_on_its_way(self) -> None:
+        waiting = self.stack.alertmanager("alerts", receiver="pager", inhibited="false")
+        sent = [alert.labels for fabric in STORMY_FABRICS for alert in self.only_page(fabric)]
+        self.assertCountEqual([alert["labels"] for alert in waiting], sent)
+        self.assertEqual(self.pages(DRIFT.scenario), [])
+
+    def test_every_rule_evaluates(self) -> None:
+        rules = self.loaded_rules()
+        self.assertCountEqual([rule["name"] for rule in rules], [*shipped.alerts(), *shipped.recorded()])
+        self.assertEqual([rule for rule in rules if rule["health"] != "ok"], [])
+        for alert in self.stack.prometheus("alerts")["alerts"]:
+            self.assertNotIn("error expanding template", str(alert["annotations"]))
+
+    def test_rules_and_panels_use_only_metrics_that_exist(self) -> None:
+        known = {*self.stack.prometheus("label/__name__/values"), *shipped.recorded(), *shipped.exported()}
+        exprs = [rule["query"] for rule in self.loaded_rules()] + [query.expr for query in grafana.queries()]
+        self.assertEqual({name for expr in exprs for name in metric_names(expr)} - known, set())
+
+    def test_every_query_runs_and_finds_what_these_scenarios_have(self) -> None:
+        queries = list(grafana.queries())
+        with_data = {(query.dashboard, query.title) for query in queries if self.run_query(query)}
+        empty = {(query.dashboard, query.title) for query in queries} - with_data
+        self.assertEqual(empty - MAY_BE_EMPTY, set())
+
+    def test_the_fleet_dashboard_lists_the_sources(self) -> None:
+        (table,) = [query for query in grafana.queries()
+                    if query.title == "Storm sources" and query.expr.startswith("topk")]
+        self.assertEqual({row["metric"]["instance"] for row in self.run_query(table)},
+                         {STORM.name(0), TWO_STORMS.name(0), TWO_STORMS.name(2)})
