@@ -39,10 +39,49 @@ std::string take_suffix(std::string& name, char mark) {
   return suffix;
 }
 
+struct Spelling {
+  SeriesKey key;
+  std::uint64_t factor = 1;
+  std::string required;
+  std::vector<std::string> terms;
+};
+
+// Every name in one of the lists, in the order of keys and then of preference.
+std::vector<Spelling> spell_out(NameList list) {
+  std::vector<Spelling> spellings;
+  for (std::size_t row = 0; row < counter_table().size(); ++row) {
+    const auto patterns = split(counter_table()[row].*list, ' ');
+    for (const Direction direction : {Direction::none, Direction::rx, Direction::tx}) {
+      for (std::int8_t priority = kNoPriority; priority < kPriorities; ++priority) {
+        for (const std::string& pattern : patterns) {
+          std::string sum = spell(pattern, direction, priority);
+          if (sum.empty()) continue;
+          Spelling& spelling =
+              spellings.emplace_back(Spelling{{static_cast<std::uint8_t>(row), direction, priority}});
+          spelling.required = take_suffix(sum, '?');
+          spelling.factor = parse_unsigned(take_suffix(sum, '*')).value_or(1);
+          spelling.terms = split(sum, '+');
+        }
+      }
+    }
+  }
+  return spellings;
+}
+
+const std::vector<Spelling>& spellings_of(NameList list) {
+  static constexpr std::array<NameList, 4> kLists = {&CounterRow::rdma, &CounterRow::ethtool,
+                                                     &CounterRow::port_file, &CounterRow::other};
+  static const std::array spellings = {spell_out(kLists[0]), spell_out(kLists[1]), spell_out(kLists[2]),
+                                       spell_out(kLists[3])};
+  return spellings.at(static_cast<std::size_t>(std::ranges::find(kLists, list) - kLists.begin()));
+}
+
 // bnxt_en repeats a queue's count under each priority that feeds it. Priorities whose counts agree in both
 // directions, and are not all zero, are one queue.
 void fold_shared_queues(std::vector<Reading>& readings) {
-  const auto is_bytes = [](const Reading& reading) { return row_of(reading.key).signal == Signal::priority_bytes; };
+  const auto is_bytes = [](const Reading& reading) {
+    return row_of(reading.key).signal == Signal::priority_bytes;
+  };
   std::array<std::pair<std::uint64_t, std::uint64_t>, kPriorities> counts{};
   for (const Reading& reading : readings) {
     if (!is_bytes(reading)) continue;
@@ -53,7 +92,8 @@ void fold_shared_queues(std::vector<Reading>& readings) {
     if (!is_bytes(reading)) continue;
     const auto& own = counts.at(static_cast<std::uint8_t>(reading.key.priority));
     for (unsigned other = 0; other < kPriorities; ++other) {
-      if (own.first + own.second > 0 && counts.at(other) == own) reading.priorities |= static_cast<std::uint8_t>(1U << other);
+      if (own.first + own.second > 0 && counts.at(other) == own)
+        reading.priorities |= static_cast<std::uint8_t>(1U << other);
     }
   }
   std::erase_if(readings, [&](const Reading& reading) {
@@ -70,33 +110,22 @@ CounterLayout::CounterLayout(NameList list, const std::vector<std::string_view>&
     const std::string_view name = trim(names[position]);
     const bool first_of_that_name = positions.emplace(name, position).second;
     if (first_of_that_name && raw_.size() < kMostRawCounters &&
-        std::ranges::any_of(raw_globs, [&](const auto& glob) { return glob_match(glob, std::string(name)); })) {
+        std::ranges::any_of(raw_globs,
+                            [&](const auto& glob) { return glob_match(glob, std::string(name)); })) {
       raw_.emplace_back(printable(name), position);
     }
   }
   priorities_share_queues_ = positions.contains("rx_bytes_pri0");
 
-  const auto find_series = [&](SeriesKey key, const std::vector<std::string>& alternatives) {
-    for (const std::string& pattern : alternatives) {
-      std::string sum = spell(pattern, key.direction, key.priority);
-      const std::string required = take_suffix(sum, '?');
-      if (!required.empty() && !positions.contains(required)) continue;
-      Series series{.key = key, .factor = parse_unsigned(take_suffix(sum, '*')).value_or(1)};
-      for (const std::string& name : split(sum, '+')) {
-        if (const auto found = positions.find(name); found != positions.end()) series.positions.push_back(found->second);
-      }
-      if (series.positions.empty()) continue;
-      series_.push_back(std::move(series));
-      return;
+  for (const Spelling& spelling : spellings_of(list)) {
+    const bool already_found = !series_.empty() && series_.back().key == spelling.key;
+    if (already_found || (!spelling.required.empty() && !positions.contains(spelling.required))) continue;
+    Series series{spelling.key, spelling.factor};
+    for (const std::string& name : spelling.terms) {
+      if (const auto found = positions.find(name); found != positions.end())
+        series.positions.push_back(found->second);
     }
-  };
-  for (std::size_t row = 0; row < counter_table().size(); ++row) {
-    const auto alternatives = split(counter_table()[row].*list, ' ');
-    for (const Direction direction : {Direction::none, Direction::rx, Direction::tx}) {
-      for (std::int8_t priority = kNoPriority; priority < kPriorities; ++priority) {
-        find_series({static_cast<std::uint8_t>(row), direction, priority}, alternatives);
-      }
-    }
+    if (!series.positions.empty()) series_.push_back(std::move(series));
   }
 }
 
@@ -106,7 +135,8 @@ Sample CounterLayout::sample(std::span<const std::uint64_t> values, Instant time
   for (const Series& series : series_) {
     std::uint64_t sum = 0;
     for (const std::size_t position : series.positions) sum += values[position];
-    const unsigned mask = series.key.priority == kNoPriority ? 0U : 1U << static_cast<std::uint8_t>(series.key.priority);
+    const unsigned mask =
+        series.key.priority == kNoPriority ? 0U : 1U << static_cast<std::uint8_t>(series.key.priority);
     result.readings.push_back({series.key, static_cast<std::uint8_t>(mask), sum * series.factor});
   }
   if (priorities_share_queues_) fold_shared_queues(result.readings);
@@ -115,16 +145,19 @@ Sample CounterLayout::sample(std::span<const std::uint64_t> values, Instant time
 }
 
 bool CounterLayout::uses(std::size_t position) const {
-  return std::ranges::any_of(series_, [&](const Series& series) { return std::ranges::count(series.positions, position) > 0; }) ||
+  return std::ranges::any_of(
+             series_,
+             [&](const Series& series) { return std::ranges::count(series.positions, position) > 0; }) ||
          std::ranges::any_of(raw_, [&](const auto& raw) { return raw.second == position; });
 }
 
 bool CounterLayout::provides(Signal signal) const {
-  return std::ranges::any_of(series_, [&](const Series& series) { return row_of(series.key).signal == signal; });
+  return std::ranges::any_of(series_,
+                             [&](const Series& series) { return row_of(series.key).signal == signal; });
 }
 
-Sample NamedValueSampler::sample(NameList list, const NamedValues& values, const std::vector<std::string>& raw_globs,
-                                 Instant time) {
+Sample NamedValueSampler::sample(NameList list, const NamedValues& values,
+                                 const std::vector<std::string>& raw_globs, Instant time) {
   if (!std::ranges::equal(names_, values, {}, {}, &NamedValues::value_type::first)) {
     names_.clear();
     for (const auto& [name, value] : values) names_.push_back(name);
@@ -139,7 +172,8 @@ Sample NamedValueSampler::sample(NameList list, const NamedValues& values, const
 void merge_samples(Sample& into, const Sample& from) {
   std::vector<Reading> merged;
   merged.reserve(into.readings.size() + from.readings.size());
-  std::ranges::set_union(into.readings, from.readings, std::back_inserter(merged), {}, &Reading::key, &Reading::key);
+  std::ranges::set_union(into.readings, from.readings, std::back_inserter(merged), {}, &Reading::key,
+                         &Reading::key);
   into.readings = std::move(merged);
   into.raw.insert(into.raw.end(), from.raw.begin(), from.raw.end());
 }

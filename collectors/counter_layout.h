@@ -19,7 +19,8 @@ class CounterLayout {
   static constexpr std::size_t kMostRawCounters = 1000;
 
   CounterLayout() = default;
-  CounterLayout(NameList list, const std::vector<std::string_view>& names, const std::vector<std::string>& raw_globs);
+  CounterLayout(NameList list, const std::vector<std::string_view>& names,
+                const std::vector<std::string>& raw_globs);
 
   [[nodiscard]] Sample sample(std::span<const std::uint64_t> values, Instant time) const;
   [[nodiscard]] bool uses(std::size_t position) const;
@@ -39,7 +40,8 @@ class CounterLayout {
 // For a source that gives few names, along with their values.
 class NamedValueSampler {
  public:
-  Sample sample(NameList list, const NamedValues& values, const std::vector<std::string>& raw_globs, Instant time);
+  Sample sample(NameList list, const NamedValues& values, const std::vector<std::string>& raw_globs,
+                Instant time);
 
  private:
   std::vector<std::string> names_;

@@ -26,7 +26,11 @@ class Survey {
     add_declared_netdevs();
     std::erase_if(found_.ports, [&](const Port& port) { return excluded(port); });
     assign_ids();
-    for (Port& port : found_.ports) port.function_devices = functions_by_parent_[port.pci];
+    for (Port& port : found_.ports) {
+      if (port.pci.empty() || port.virtual_function) continue;
+      port.function_devices = functions_by_parent_[port.pci];
+      port.has_hidden_functions = count_bound_functions(port.pci) > port.function_devices.size();
+    }
     return std::move(found_);
   }
 
@@ -51,7 +55,8 @@ class Survey {
   }
 
   [[nodiscard]] bool excluded(const Port& port) const {
-    return std::ranges::any_of(filter_.exclude, [&](const Selector& selector) { return selector.matches(port); });
+    return std::ranges::any_of(filter_.exclude,
+                               [&](const Selector& selector) { return selector.matches(port); });
   }
 
   // A driver's name or a bare "*" is not asking for a VF.
@@ -60,6 +65,16 @@ class Survey {
       const std::string names = selector.netdev + selector.rdma_device + selector.pci;
       return names.find_first_not_of('*') != std::string::npos && selector.matches(function);
     });
+  }
+
+  std::size_t count_bound_functions(const std::string& pci) {
+    const std::string directory = sysfs::pci_device(pci);
+    std::size_t bound = 0;
+    for (std::uint64_t number = sysfs::number(host_, directory + "/sriov_numvfs").value_or(0); number > 0;
+         --number) {
+      bound += host_.exists(directory + "/virtfn" + std::to_string(number - 1) + "/driver") ? 1U : 0U;
+    }
+    return bound;
   }
 
   void describe_parent(Port& port, const std::string& directory) {
@@ -97,7 +112,8 @@ class Survey {
     const std::pair key(device.index.value_or(0), number);
     const auto known = memory_.netdevs.find(key);
     const Link* link = known == memory_.netdevs.end() ? nullptr : find_link(known->second, &Link::index);
-    if (link == nullptr) link = find_link(read_rdma_port(host_, device, number).value_or({}).netdev, &Link::name);
+    if (link == nullptr)
+      link = find_link(read_rdma_port(host_, device, number).value_or({}).netdev, &Link::name);
     if (link != nullptr && device.index) found_.memory.netdevs[key] = link->index;
     return below_vlans(link);
   }
@@ -135,13 +151,15 @@ class Survey {
   }
 
   [[nodiscard]] bool has_ethernet_side(int ifindex) const {
-    return std::ranges::any_of(found_.ports, [&](const Port& port) { return port.ethernet_side && port.ifindex == ifindex; });
+    return std::ranges::any_of(
+        found_.ports, [&](const Port& port) { return port.ethernet_side && port.ifindex == ifindex; });
   }
 
   // A bond with one RDMA device is hardware LAG, or Soft-RoCE over the bond. Netlink names only one member.
   void split_bonds() {
     for (const Link& bond : found_.links) {
-      if (bond.kind != "bond" || std::ranges::count(found_.ports, bond.index, &Port::bond_index) != 1) continue;
+      if (bond.kind != "bond" || std::ranges::count(found_.ports, bond.index, &Port::bond_index) != 1)
+        continue;
       Port& shared = *std::ranges::find(found_.ports, bond.index, &Port::bond_index);
       name_after(shared, bond);
       shared.ethernet_side = false;
@@ -162,12 +180,14 @@ class Survey {
 
   void add_declared_netdevs() {
     for (const Selector& selector : filter_.declared) {
-      const Link* named = has_wildcard(selector.netdev) ? nullptr : below_vlans(find_link(selector.netdev, &Link::name));
+      const Link* named =
+          has_wildcard(selector.netdev) ? nullptr : below_vlans(find_link(selector.netdev, &Link::name));
       if (named == nullptr) continue;
       for (const Link& link : found_.links) {
         const bool meant = &link == named || (named->kind == "bond" && link.master == named->index);
         if (!meant || std::ranges::count(found_.ports, link.index, &Port::ifindex) > 0) continue;
-        if (link.kind == "bond" && std::ranges::count(found_.ports, link.index, &Port::bond_index) > 0) continue;
+        if (link.kind == "bond" && std::ranges::count(found_.ports, link.index, &Port::bond_index) > 0)
+          continue;
         Port port{.link_layer = "Ethernet"};
         attach_netdev(port, link);
         if (selector.matches(port)) found_.ports.push_back(std::move(port));
@@ -186,7 +206,8 @@ class Survey {
     }
     if (!port.ethernet_side) return port.pci + number;
     // Not the RDMA port's number: during a reload the netdev is there before the RDMA device.
-    return port.pci + "/" + std::to_string(sysfs::number(host_, sysfs::netdev(port.netdev) + "/dev_port").value_or(0) + 1);
+    return port.pci + "/" +
+           std::to_string(sysfs::number(host_, sysfs::netdev(port.netdev) + "/dev_port").value_or(0) + 1);
   }
 
   void assign_ids() {

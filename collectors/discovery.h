@@ -15,7 +15,7 @@ struct PortFilter {
 // Answers that cost a driver call. They are kept, so that looking for new ports never waits on a known one
 // that has hung.
 struct DiscoveryMemory {
-  std::map<int, DriverInfo> drivers;                                 // by ifindex
+  std::map<int, DriverInfo> drivers;                               // by ifindex
   std::map<std::pair<std::uint32_t, std::uint32_t>, int> netdevs;  // ifindex, by device index and port
 };
 

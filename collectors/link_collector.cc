@@ -25,7 +25,8 @@ std::optional<std::uint32_t> read_speed(HostReader& host, const Port& port) {
   if (port.ifindex != 0 && port.link_layer == "Ethernet") {
     const auto asked = host.speed_mbit(port.netdev);
     speed = asked ? *asked : sysfs::number(host, sysfs::netdev(port.netdev) + "/speed").value_or(0);
-  } else if (const auto rate = parse_quantity(sysfs::text(host, sysfs::rdma_port(port.device.name, port.number) + "/rate"))) {
+  } else if (const auto rate = parse_quantity(
+                 sysfs::text(host, sysfs::rdma_port(port.device.name, port.number) + "/rate"))) {
     speed = static_cast<std::uint64_t>(std::min(rate->number, 1e6) * 1000);  // "100 Gb/sec (4X EDR)"
   }
   return speed == 0 ? std::nullopt : std::optional(static_cast<std::uint32_t>(speed));

@@ -18,7 +18,8 @@ Result<NamedValues> RdmaCollector::read_files(HostReader& host, const std::strin
       if (layout.uses(position) && name != "lifespan") selection.wanted.push_back(name);
     }
     // On mlx5 only this file fills the kernel's cache. In any other order, each file costs three commands.
-    std::ranges::stable_partition(selection.wanted, [](const auto& name) { return name == "rx_write_requests"; });
+    std::ranges::stable_partition(selection.wanted,
+                                  [](const auto& name) { return name == "rx_write_requests"; });
   }
 
   NamedValues values;
@@ -64,7 +65,8 @@ Result<Sample> RdmaCollector::read(HostReader& host, const Port& port, bool with
 
   NamedValues files;
   for (const char* directory : {"/counters", "/counters_ext"}) {
-    const auto found = read_files(host, sysfs::rdma_port(port.device.name, port.number) + directory, &CounterRow::port_file);
+    const auto found =
+        read_files(host, sysfs::rdma_port(port.device.name, port.number) + directory, &CounterRow::port_file);
     if (found) files.insert(files.end(), found->begin(), found->end());
   }
   merge_samples(sample, port_files_.sample(&CounterRow::port_file, files, raw_globs_, sample.time));

@@ -14,7 +14,9 @@ Link link_from_sysfs(HostReader& host, const std::string& name) {
       .name = name,
       .address = sysfs::text(host, directory + "/address"),
       .phys_port_name = sysfs::text(host, directory + "/phys_port_name"),
-      .master = master.empty() ? 0 : static_cast<int>(sysfs::number(host, sysfs::netdev(master) + "/ifindex").value_or(0)),
+      .master = master.empty()
+                    ? 0
+                    : static_cast<int>(sysfs::number(host, sysfs::netdev(master) + "/ifindex").value_or(0)),
       .lower = static_cast<int>(number("/iflink")),
       .up = number("/carrier") == 1 || sysfs::text(host, directory + "/operstate") == "up",
       .mtu = static_cast<std::uint32_t>(number("/mtu")),

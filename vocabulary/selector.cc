@@ -22,6 +22,8 @@ bool Selector::matches(const Port& port) const {
          field_matches(driver, port.driver.driver);
 }
 
-bool Selector::names_one_port() const { return is_literal(netdev) || is_literal(rdma_device) || is_literal(pci); }
+bool Selector::names_one_port() const {
+  return is_literal(netdev) || is_literal(rdma_device) || is_literal(pci);
+}
 
 }  // namespace roced

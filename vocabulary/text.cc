@@ -34,7 +34,11 @@ std::string three_digits(double number) {
 std::size_t printable_length(std::string_view text) {
   const auto first = static_cast<unsigned char>(text.front());
   if (first < 0x80) return first >= 0x20 && first != 0x7f ? 1 : 0;
-  const std::size_t length = first >= 0xf8 ? 0 : first >= 0xf0 ? 4 : first >= 0xe0 ? 3 : first >= 0xc0 ? 2 : 0;
+  const std::size_t length = first >= 0xf8   ? 0
+                             : first >= 0xf0 ? 4
+                             : first >= 0xe0 ? 3
+                             : first >= 0xc0 ? 2
+                                             : 0;
   if (length == 0 || text.size() < length) return 0;
   std::uint32_t point = first & (0x7fU >> length);
   for (const char next : text.substr(1, length - 1)) {
@@ -113,14 +117,16 @@ std::optional<Duration> parse_duration(std::string_view text) {
   if (quantity->unit == "µs") quantity->unit = "us";
   for (const auto& unit : kDurationUnits) {
     const double seconds = quantity->number * to_seconds(unit.length);
-    if (quantity->unit == unit.name && seconds <= kLongestSeconds) return Duration(std::llround(seconds * 1e9));
+    if (quantity->unit == unit.name && seconds <= kLongestSeconds)
+      return Duration(std::llround(seconds * 1e9));
   }
   return std::nullopt;
 }
 
 std::string format_duration(Duration duration) {
   for (const auto& unit : kDurationUnits) {
-    if (duration >= unit.length) return three_digits(to_seconds(duration) / to_seconds(unit.length)) + unit.name;
+    if (duration >= unit.length)
+      return three_digits(to_seconds(duration) / to_seconds(unit.length)) + unit.name;
   }
   return "0s";
 }

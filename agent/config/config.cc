@@ -43,7 +43,8 @@ std::optional<Endpoint> parse_endpoint(std::string_view text) {
   const bool six = address.starts_with('[') && address.ends_with(']');
   if (six) address = address.substr(1, address.size() - 2);
   in6_addr parsed{};
-  if ((six || !address.empty()) && inet_pton(six ? AF_INET6 : AF_INET, address.c_str(), &parsed) != 1) return std::nullopt;
+  if ((six || !address.empty()) && inet_pton(six ? AF_INET6 : AF_INET, address.c_str(), &parsed) != 1)
+    return std::nullopt;
   return Endpoint{address, static_cast<std::uint16_t>(*port)};
 }
 

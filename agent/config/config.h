@@ -49,7 +49,9 @@ struct ConditionConfig {
   double cnp_spike_factor = 5;
 
   Threshold& operator[](Condition condition) { return thresholds.at(static_cast<std::size_t>(condition)); }
-  const Threshold& operator[](Condition condition) const { return thresholds.at(static_cast<std::size_t>(condition)); }
+  const Threshold& operator[](Condition condition) const {
+    return thresholds.at(static_cast<std::size_t>(condition));
+  }
 };
 
 struct IdleConfig {

@@ -27,7 +27,8 @@ Extent measure(const DocumentNode& node) {
   Extent extent{.bytes = node.text.size() + node.key.size()};
   for (const DocumentNode& child : node.children) {
     const Extent inner = measure(child);
-    extent = {extent.nodes + inner.nodes, extent.bytes + inner.bytes, std::max(extent.depth, inner.depth + 1)};
+    extent = {extent.nodes + inner.nodes, extent.bytes + inner.bytes,
+              std::max(extent.depth, inner.depth + 1)};
   }
   return extent;
 }
@@ -35,7 +36,8 @@ Extent measure(const DocumentNode& node) {
 // Built from parser events, because yaml-cpp's own tree hides duplicate keys and allows cycles.
 class DocumentBuilder : public YAML::EventHandler {
  public:
-  DocumentBuilder(std::string_view source, std::vector<Problem>& problems) : source_(source), problems_(problems) {}
+  DocumentBuilder(std::string_view source, std::vector<Problem>& problems)
+      : source_(source), problems_(problems) {}
 
   DocumentNode take() { return std::move(root_); }
 
@@ -44,10 +46,13 @@ class DocumentBuilder : public YAML::EventHandler {
     last_start_ = mark.pos;
   }
   void OnDocumentEnd() override {}
-  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { add({.line = mark.line + 1}, anchor, mark); }
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    add({.line = mark.line + 1}, anchor, mark);
+  }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
-    if (found == anchors_.end()) throw YAML::ParserException(mark, "an alias refers to the value that holds it");
+    if (found == anchors_.end())
+      throw YAML::ParserException(mark, "an alias refers to the value that holds it");
     charge(measure(found->second), mark);
     add(found->second, YAML::NullAnchor, mark);
   }
@@ -94,7 +99,8 @@ class DocumentBuilder : public YAML::EventHandler {
       throw YAML::ParserException(mark, fmt::format("nested deeper than the limit of {}", kDeepestConfig));
     }
     if (nodes_ > kMostConfigNodes || bytes_ > 16 * kLargestConfig) {
-      throw YAML::ParserException(mark, fmt::format("expands past the limit of {} values or 4 MiB", kMostConfigNodes));
+      throw YAML::ParserException(
+          mark, fmt::format("expands past the limit of {} values or 4 MiB", kMostConfigNodes));
     }
   }
 
@@ -107,7 +113,8 @@ class DocumentBuilder : public YAML::EventHandler {
     Open done = std::move(open_.back());
     open_.pop_back();
     for (DocumentNode& entry : done.merged) {
-      if (done.lines.emplace(lower(entry.key), entry.line).second) done.node.children.push_back(std::move(entry));
+      if (done.lines.emplace(lower(entry.key), entry.line).second)
+        done.node.children.push_back(std::move(entry));
     }
     add(std::move(done.node), done.anchor, done.mark);
   }
@@ -117,7 +124,8 @@ class DocumentBuilder : public YAML::EventHandler {
     if (anchor != YAML::NullAnchor) anchors_[anchor] = node;
     if (open_.empty()) {
       if (node.kind == Kind::null) return;
-      if (root_.kind != Kind::null) throw YAML::ParserException(mark, "a second document; the file may hold only one");
+      if (root_.kind != Kind::null)
+        throw YAML::ParserException(mark, "a second document; the file may hold only one");
       root_ = std::move(node);
       return;
     }
@@ -138,13 +146,15 @@ class DocumentBuilder : public YAML::EventHandler {
 
   void add_entry(Open& map, DocumentNode entry) {
     if (const auto [first, added] = map.lines.emplace(lower(entry.key), entry.line); !added) {
-      problems_.push_back({entry.line, entry.key, fmt::format("duplicate key; the first is on line {}", first->second)});
+      problems_.push_back(
+          {entry.line, entry.key, fmt::format("duplicate key; the first is on line {}", first->second)});
     } else if (entry.key != "<<") {
       map.node.children.push_back(std::move(entry));
     } else {
       for (const DocumentNode& source : entry.kind == Kind::list ? entry.children : std::vector{entry}) {
         if (source.kind != Kind::map) problems_.push_back({entry.line, "<<", "only maps can be merged"});
-        if (source.kind == Kind::map) map.merged.insert(map.merged.end(), source.children.begin(), source.children.end());
+        if (source.kind == Kind::map)
+          map.merged.insert(map.merged.end(), source.children.begin(), source.children.end());
       }
     }
   }
@@ -170,7 +180,8 @@ DocumentNode parse_document(std::string_view text, std::vector<Problem>& problem
   // yaml-cpp decodes UTF-16 itself, and its positions then do not point into these bytes.
   const bool wide = text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
   if (const auto zero = text.find('\0'); !wide && zero != std::string_view::npos) {
-    problems.push_back({static_cast<int>(std::ranges::count(text.substr(0, zero), '\n')) + 1, "", "holds a NUL byte"});
+    problems.push_back(
+        {static_cast<int>(std::ranges::count(text.substr(0, zero), '\n')) + 1, "", "holds a NUL byte"});
     return {};
   }
   std::istringstream stream{std::string(text)};

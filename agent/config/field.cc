@@ -37,7 +37,8 @@ std::string suggest(const std::string& word, const std::set<std::string>& candid
   std::size_t least = std::max<std::size_t>(2, word.size() / 3) + 1;
   for (const std::string& candidate : candidates) {
     const bool cut_short = word.size() >= 4 && candidate.starts_with(lower(word));
-    const std::size_t distance = cut_short ? 2 : edit_distance(lower(word), lower(candidate.substr(0, kLongestQuoted)));
+    const std::size_t distance =
+        cut_short ? 2 : edit_distance(lower(word), lower(candidate.substr(0, kLongestQuoted)));
     if (distance < least) std::tie(least, nearest) = std::pair(distance, candidate);
   }
   return nearest.empty() ? "" : fmt::format("; did you mean \"{}\"?", nearest);
@@ -58,7 +59,8 @@ bool Field::holds(DocumentNode::Kind kind, const char* description) const {
 }
 
 Field Field::operator[](std::string_view key) const {
-  if (const auto dot = key.find('.'); dot != std::string_view::npos) return (*this)[key.substr(0, dot)][key.substr(dot + 1)];
+  if (const auto dot = key.find('.'); dot != std::string_view::npos)
+    return (*this)[key.substr(0, dot)][key.substr(dot + 1)];
   DocumentNode* found = nullptr;
   if (holds(DocumentNode::Kind::map, "keys and values")) {
     node_->expected_keys.emplace(key);
@@ -75,7 +77,8 @@ bool Field::is(std::string_view word) const { return node_ != nullptr && lower(n
 std::vector<Field> Field::items() const {
   std::vector<Field> found;
   if (!holds(DocumentNode::Kind::list, "a list")) return found;
-  for (DocumentNode& child : node_->children) found.emplace_back(&child, fmt::format("{}[{}]", path_, found.size()), *findings_);
+  for (DocumentNode& child : node_->children)
+    found.emplace_back(&child, fmt::format("{}[{}]", path_, found.size()), *findings_);
   return found;
 }
 
@@ -104,7 +107,8 @@ std::vector<std::pair<int, Field>> Field::numbered_entries(int highest) const {
 
 std::optional<std::string> Field::text() const {
   if (node_ == nullptr) return std::nullopt;
-  if (!node_->children.empty() || node_->kind > DocumentNode::Kind::scalar) return fail("expected a single value");
+  if (!node_->children.empty() || node_->kind > DocumentNode::Kind::scalar)
+    return fail("expected a single value");
   if (node_->text.empty()) return fail("has no value");
   return node_->text;
 }
@@ -123,7 +127,8 @@ std::optional<bool> Field::boolean() const {
 std::optional<std::int64_t> Field::integer(std::int64_t lowest, std::int64_t highest) const {
   if (!text()) return std::nullopt;
   const auto number = parse_unsigned(node_->text);
-  if (number && std::cmp_greater_equal(*number, lowest) && std::cmp_less_equal(*number, highest)) return *number;
+  if (number && std::cmp_greater_equal(*number, lowest) && std::cmp_less_equal(*number, highest))
+    return *number;
   return expected(fmt::format("a whole number from {} to {}", lowest, highest));
 }
 
@@ -138,13 +143,15 @@ std::optional<Duration> Field::duration(Duration shortest, Duration longest) con
   if (!text()) return std::nullopt;
   const auto length = parse_duration(node_->text);
   if (length && *length >= shortest && *length <= longest) return length;
-  return expected(fmt::format("a time with its unit, from {} to {}", format_duration(shortest), format_duration(longest)));
+  return expected(fmt::format("a time with its unit, from {} to {}", format_duration(shortest),
+                              format_duration(longest)));
 }
 
 std::optional<double> Field::share() const {
   if (!text()) return std::nullopt;
   const auto quantity = parse_quantity(node_->text);
-  if (quantity && quantity->unit == "%" && quantity->number > 0 && quantity->number <= 100) return quantity->number / 100;
+  if (quantity && quantity->unit == "%" && quantity->number > 0 && quantity->number <= 100)
+    return quantity->number / 100;
   return expected("a percentage above 0 and up to 100, such as 5%");
 }
 
@@ -152,7 +159,8 @@ std::optional<double> Field::bits_per_second() const {
   if (!text()) return std::nullopt;
   if (const auto quantity = parse_quantity(node_->text)) {
     if (quantity->number == 0 && quantity->unit.empty()) return 0;
-    for (const auto& [prefix, factor] : {std::pair{"", 1.0}, {"k", 1e3}, {"m", 1e6}, {"g", 1e9}, {"t", 1e12}}) {
+    for (const auto& [prefix, factor] :
+         {std::pair{"", 1.0}, {"k", 1e3}, {"m", 1e6}, {"g", 1e9}, {"t", 1e12}}) {
       for (const char* unit : {"bit", "bit/s", "bps"}) {
         const double rate = quantity->number * factor;
         if (quantity->unit == std::string(prefix) + unit && rate <= 1e14) return rate;
@@ -164,7 +172,8 @@ std::optional<double> Field::bits_per_second() const {
 
 std::optional<std::int64_t> Field::bytes(std::int64_t highest) const {
   if (!text()) return std::nullopt;
-  const std::map<std::string, double> units = {{"", 1}, {"b", 1}, {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}};
+  const std::map<std::string, double> units = {
+      {"", 1}, {"b", 1}, {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}};
   const auto quantity = parse_quantity(node_->text);
   if (quantity && units.contains(quantity->unit)) {
     const double size = quantity->number * units.at(quantity->unit);
@@ -175,13 +184,15 @@ std::optional<std::int64_t> Field::bytes(std::int64_t highest) const {
 
 std::optional<std::int64_t> Field::priority_mask() const {
   if (node_ == nullptr) return std::nullopt;
-  if (node_->kind != DocumentNode::Kind::list) return fail("expected a list of priorities, such as [3], or [] for none");
+  if (node_->kind != DocumentNode::Kind::list)
+    return fail("expected a list of priorities, such as [3], or [] for none");
   std::uint32_t mask = 0;
   for (const Field& item : items()) {
     const auto priority = item.integer(0, kPriorities - 1);
     if (!priority) continue;
     // mlnx_qos takes eight flags here, and [0,0,0,1,0,0,0,0] must not pass as priorities 0 and 1.
-    if ((mask >> *priority & 1U) != 0) return fail(fmt::format("lists priority {} twice; list priorities, not flags", *priority));
+    if ((mask >> *priority & 1U) != 0)
+      return fail(fmt::format("lists priority {} twice; list priorities, not flags", *priority));
     mask |= 1U << *priority;
   }
   return mask;
@@ -192,11 +203,13 @@ std::nullopt_t Field::fail(const std::string& message) const {
   return std::nullopt;
 }
 
-void Field::warn(const std::string& message) const { findings_->problems.push_back({line_, path_, message, true}); }
+void Field::warn(const std::string& message) const {
+  findings_->problems.push_back({line_, path_, message, true});
+}
 
 void Field::reject_unknown_keys() const {
   if (node_ == nullptr) return;
-  for (const Field& child : node_->kind == DocumentNode::Kind::list ? items()
+  for (const Field& child : node_->kind == DocumentNode::Kind::list  ? items()
                             : node_->kind == DocumentNode::Kind::map ? entries()
                                                                      : std::vector<Field>()) {
     const std::string key = lower(child.key());

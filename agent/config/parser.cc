@@ -28,7 +28,8 @@ Selector parse_selector(const Field& field) {
   take(selector.driver, parts[3].text());
   selector.pci = lower(selector.pci);
   if (glob_match("??:??.?", selector.pci)) selector.pci.insert(0, "0000:");  // as lspci prints it
-  if (std::ranges::none_of(parts, &Field::present)) field.fail("needs at least one of netdev, rdma_device, pci and driver");
+  if (std::ranges::none_of(parts, &Field::present))
+    field.fail("needs at least one of netdev, rdma_device, pci and driver");
   return selector;
 }
 
@@ -40,9 +41,11 @@ Rule parse_rule(const Field& field, const Config& config) {
   if (!rule.profile.empty() && !config.profiles.contains(rule.profile)) {
     std::set<std::string> names;
     for (const auto& [name, profile] : config.profiles) names.insert(name);
-    field["profile"].fail(fmt::format("no profile is called \"{}\"{}", rule.profile, suggest(rule.profile, names)));
+    field["profile"].fail(
+        fmt::format("no profile is called \"{}\"{}", rule.profile, suggest(rule.profile, names)));
   }
-  if (rule.mode == Mode::enforce && !field["profile"].present()) field["mode"].warn("there is no profile to enforce");
+  if (rule.mode == Mode::enforce && !field["profile"].present())
+    field["mode"].warn("there is no profile to enforce");
   return rule;
 }
 
@@ -79,7 +82,8 @@ void parse_doctor(const Field& field, DoctorConfig& doctor) {
   doctor.ports = field["ports"].integer(0, 1024);
   doctor.speed_bits_per_second = field["speed"].bits_per_second();
   doctor.huge_pages = field["huge_pages"].integer(0, kLargeCount);
-  for (const Field& entry : field["min_firmware"].entries()) take(doctor.min_firmware[entry.key()], entry.text());
+  for (const Field& entry : field["min_firmware"].entries())
+    take(doctor.min_firmware[entry.key()], entry.text());
   for (const Field& entry : field["min_driver"].entries()) take(doctor.min_driver[entry.key()], entry.text());
   for (const Field& entry : field["sysctls"].entries()) take(doctor.sysctls[entry.key()], entry.text());
 }
@@ -87,14 +91,16 @@ void parse_doctor(const Field& field, DoctorConfig& doctor) {
 void parse_serving(const Field& root, Config& config) {
   if (const auto listen = root["listen"].text()) {
     const auto endpoint = parse_endpoint(*listen);
-    if (!endpoint) root["listen"].fail(R"(expected an IP address and port, such as ":14791" or "[::1]:14791")");
+    if (!endpoint)
+      root["listen"].fail(R"(expected an IP address and port, such as ":14791" or "[::1]:14791")");
     take(config.listen, endpoint);
   }
   take(config.tls.certificate, root["tls.certificate"].text());
   take(config.tls.key, root["tls.key"].text());
   take(config.tls.client_ca, root["tls.client_ca"].text());
   const bool wants_tls = !(config.tls.certificate + config.tls.key + config.tls.client_ca).empty();
-  if (wants_tls && (config.tls.certificate.empty() || config.tls.key.empty())) root["tls"].fail("needs both certificate and key");
+  if (wants_tls && (config.tls.certificate.empty() || config.tls.key.empty()))
+    root["tls"].fail("needs both certificate and key");
   take(config.state_dir, root["state_dir"].text());
   constexpr std::size_t kLongestSocketPath = 107;
   const auto socket = root["control_socket"].text();
@@ -117,13 +123,15 @@ void parse_tuning(const Field& root, Config& config) {
   take(config.write_budget.repairs, root["write_budget.repairs"].integer(1, 1000));
   take(config.write_budget.window, root["write_budget.window"].duration(1s, 24h));
   take(config.write_budget.cool_down, root["write_budget.cool_down"].duration(1s, 30 * 24h));
-  for (const Field& glob : root["raw_counters"].items()) take(config.raw_counters.emplace_back(), glob.text());
+  for (const Field& glob : root["raw_counters"].items())
+    take(config.raw_counters.emplace_back(), glob.text());
 }
 
 std::string canonical_text(const DocumentNode& node) {
   std::vector<std::string> parts;
   parts.reserve(node.children.size());
-  for (const DocumentNode& child : node.children) parts.push_back(lower(child.key) + "=" + canonical_text(child));
+  for (const DocumentNode& child : node.children)
+    parts.push_back(lower(child.key) + "=" + canonical_text(child));
   if (node.kind == DocumentNode::Kind::map) std::ranges::sort(parts);
   return node.text + "(" + join(parts, "\n") + ")";
 }
@@ -134,13 +142,15 @@ ParsedConfig parse_config(std::string_view text) {
   Findings findings;
   DocumentNode document = parse_document(text, findings.problems);
   const Field root(&document, "", findings);
-  Config config{.hash = fmt::format("{:016x}", stable_hash(canonical_text(document)))};
+  Config config;
+  config.hash = fmt::format("{:016x}", stable_hash(canonical_text(document)));
   parse_serving(root, config);
   parse_tuning(root, config);
   parse_conditions(root["conditions"], config.conditions);
   parse_doctor(root["doctor"], config.doctor);
   for (const Field& entry : root["exclude"].items()) {
-    if (const Selector selector = parse_selector(entry); selector != Selector{}) config.exclude.push_back(selector);
+    if (const Selector selector = parse_selector(entry); selector != Selector{})
+      config.exclude.push_back(selector);
   }
   for (const Field& entry : root["profiles"].entries()) config.profiles[entry.key()] = parse_profile(entry);
   for (const Field& entry : root["ports"].items()) config.ports.push_back(parse_rule(entry, config));
@@ -148,7 +158,9 @@ ParsedConfig parse_config(std::string_view text) {
 
   // A section of the wrong type is reported once for each key that was looked up in it.
   auto& problems = findings.problems;
-  const auto identity = [](const Problem& problem) { return std::tie(problem.line, problem.key, problem.message); };
+  const auto identity = [](const Problem& problem) {
+    return std::tie(problem.line, problem.key, problem.message);
+  };
   std::ranges::sort(problems, {}, identity);
   problems.erase(std::ranges::unique(problems, {}, identity).begin(), problems.end());
 
@@ -164,7 +176,8 @@ std::vector<std::string> ParsedConfig::describe(const std::string& file) const {
   std::vector<std::string> lines;
   lines.reserve(problems.size());
   for (const Problem& problem : problems) {
-    lines.push_back(printable(fmt::format("{}{}: {}: {}{}{}", file, problem.line > 0 ? fmt::format(":{}", problem.line) : "",
+    lines.push_back(printable(fmt::format("{}{}: {}: {}{}{}", file,
+                                          problem.line > 0 ? fmt::format(":{}", problem.line) : "",
                                           problem.warning ? "warning" : "error", problem.key,
                                           problem.key.empty() ? "" : ": ", problem.message)));
   }

@@ -15,7 +15,8 @@ namespace roced {
 namespace {
 
 void log_problems(const ConfigFile& file) {
-  for (const std::string& problem : file.problems) log::write(file.config.valid ? log::Level::warning : log::Level::error, problem);
+  for (const std::string& problem : file.problems)
+    log::write(file.config.valid ? log::Level::warning : log::Level::error, problem);
 }
 
 class Daemon {
@@ -25,7 +26,9 @@ class Daemon {
         live_(live),
         at_start_(live.agent().config()),
         http_(live.loop(), make_routes(live.agent())),
-        control_(live.loop(), [&live](const std::string& request, const Caller& caller) { live.agent().handle(request, caller); }) {}
+        control_(live.loop(), [&live](const std::string& request, const Caller& caller) {
+          live.agent().handle(request, caller);
+        }) {}
 
   Status open() {
     // Falling back to plain HTTP would expose what the operator meant to protect.
@@ -84,12 +87,15 @@ class Daemon {
     Config& config = loaded.file.config;
     log_problems(loaded.file);
     if (!config.valid || !loaded.tls) {
-      live_.agent().reject_reload((config.valid ? loaded.tls.error().message : loaded.file.path + " is not valid") +
-                                  "; keeping the running configuration");
+      live_.agent().reject_reload(
+          (config.valid ? loaded.tls.error().message : loaded.file.path + " is not valid") +
+          "; keeping the running configuration");
     } else {
-      if ((config.listen != at_start_.listen && !options_.listen) || config.state_dir != at_start_.state_dir ||
-          config.control_socket != at_start_.control_socket || config.lldp != at_start_.lldp) {
-        log::warning("a change of listen, state_dir, control_socket or lldp takes effect at the next restart");
+      if ((config.listen != at_start_.listen && !options_.listen) ||
+          config.state_dir != at_start_.state_dir || config.control_socket != at_start_.control_socket ||
+          config.lldp != at_start_.lldp) {
+        log::warning(
+            "a change of listen, state_dir, control_socket or lldp takes effect at the next restart");
       }
       http_.use_tls(*loaded.tls);
       live_.agent().reload(std::move(config));
@@ -111,8 +117,11 @@ class Daemon {
 bool run_daemon(const DaemonOptions& options) {
   ConfigFile file = load_config(options.config_path);
   log_problems(file);
-  if (!file.config.valid) log::error("the configuration is not valid; only observing until a good one is loaded");
-  auto live = LiveAgent::create(std::move(file.config), Role::daemon, options.sysfs_root);
+  if (!file.config.valid)
+    log::error("the configuration is not valid; only observing until a good one is loaded");
+  auto live =
+      LiveAgent::create(std::move(file.config), options.observe_only ? Role::observing_daemon : Role::daemon,
+                        options.sysfs_root);
   if (!live) {
     log::error(live.error().message);
     return false;

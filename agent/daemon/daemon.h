@@ -11,6 +11,7 @@ struct DaemonOptions {
   std::string config_path;
   std::optional<Endpoint> listen;
   std::string sysfs_root;
+  bool observe_only = false;
 };
 
 // Serves until SIGTERM or SIGINT, and reloads on SIGHUP. False when it could not start.

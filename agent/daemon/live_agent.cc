@@ -23,9 +23,11 @@ const EventSocket* LiveAgent::listen(Result<EventSocket> socket) {
   return &kept;
 }
 
-Result<std::unique_ptr<LiveAgent>> LiveAgent::create(Config config, Role role, const std::string& sysfs_root) {
+Result<std::unique_ptr<LiveAgent>> LiveAgent::create(Config config, Role role,
+                                                     const std::string& sysfs_root) {
   std::unique_ptr<LiveAgent> live(new LiveAgent(config.state_dir));
   const bool on_kernel = sysfs_root.empty();
+  const bool is_daemon = role == Role::daemon || role == Role::observing_daemon;
   HostWriter* writer = nullptr;
   if (on_kernel) {
     auto host = std::make_unique<LinuxHost>();
@@ -35,30 +37,35 @@ Result<std::unique_ptr<LiveAgent>> LiveAgent::create(Config config, Role role, c
     live->host_ = std::make_unique<FileHost>(sysfs_root);
   }
   // Any other failure stops repairs, not metrics, and the journal reports it.
-  if (const Status claimed = writer == nullptr ? Status() : live->storage_.claim(); !claimed && claimed.error().code == EBUSY) {
+  if (const Status claimed = writer == nullptr ? Status() : live->storage_.claim();
+      !claimed && claimed.error().code == EBUSY) {
     return claimed.error();
   }
   // A program that runs once should not wait for a budget that is meant for days.
-  if (role != Role::daemon) config.read_budget = 1;
+  if (!is_daemon) config.read_budget = 1;
 
   utsname system{};
   ::uname(&system);
   std::random_device entropy;
-  Environment environment{.runtime = live->runtime_,
-                          .host = *live->host_,
-                          .writer = writer,
-                          .storage = live->storage_,
-                          .node_name = system.nodename,
-                          .boot_id = std::string(trim(read_whole_file("/proc/sys/kernel/random/boot_id", 1024).value_or({}))),
-                          .rollout_draw = std::uniform_real_distribution<double>()(entropy),
-                          .files_only = !on_kernel,
-                          .only_on_request = role != Role::daemon};
+  Environment environment{
+      .runtime = live->runtime_,
+      .host = *live->host_,
+      .writer = writer,
+      .storage = live->storage_,
+      .node_name = system.nodename,
+      .boot_id = std::string(trim(read_whole_file("/proc/sys/kernel/random/boot_id", 1024).value_or({}))),
+      .rollout_draw = std::uniform_real_distribution<double>()(entropy),
+      .files_only = !on_kernel,
+      .only_on_request = !is_daemon,
+      .observe_only = role == Role::observing_daemon};
   if (on_kernel) {
     live->listen(EventSocket::open_route());
     live->listen(EventSocket::open_uevents());
-    if (const EventSocket* lldp = config.lldp && role == Role::daemon ? live->listen(EventSocket::open_lldp()) : nullptr) {
+    if (const EventSocket* lldp =
+            config.lldp && is_daemon ? live->listen(EventSocket::open_lldp()) : nullptr) {
       environment.accept_lldp = [lldp](int ifindex) {
-        if (const Status status = lldp->accept_lldp_on(ifindex); !status) log::warning(status.error().message);
+        if (const Status status = lldp->accept_lldp_on(ifindex); !status)
+          log::warning(status.error().message);
       };
     }
   }

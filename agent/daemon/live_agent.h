@@ -15,13 +15,15 @@ enum class Role : std::uint8_t {
   reader,      // --once, and rocectl without a daemon
   one_repair,  // rocectl apply and its kin, without a daemon
   daemon,
+  observing_daemon,  // --observe-only
 };
 
 // An agent on this machine's kernel, with its loop, threads and event sockets.
 class LiveAgent {
  public:
   // Fails only when another agent has the state directory.
-  static Result<std::unique_ptr<LiveAgent>> create(Config config, Role role, const std::string& sysfs_root = {});
+  static Result<std::unique_ptr<LiveAgent>> create(Config config, Role role,
+                                                   const std::string& sysfs_root = {});
 
   [[nodiscard]] EventLoop& loop() { return loop_; }
   [[nodiscard]] Runtime& runtime() { return runtime_; }

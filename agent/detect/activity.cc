@@ -7,14 +7,16 @@
 namespace roced {
 namespace {
 
-std::optional<std::uint64_t> growth(const CounterRow& row, std::uint64_t before, std::uint64_t after, double seconds) {
+std::optional<std::uint64_t> growth(const CounterRow& row, std::uint64_t before, std::uint64_t after,
+                                    double seconds) {
   if (after >= before) return after - before;
   // A decrease is a wrap only if it implies a believable rate. A reset from the top sliver of the range
   // looks the same, so for errors, where a false jump would raise a condition, the sliver is thin.
   constexpr std::uint64_t kWrap = std::uint64_t{1} << 32U;
   const double fastest = row.signal == Signal::rdma_requests ? 3e8 : 1e4;
   const std::uint64_t wrapped = kWrap - before + after;
-  const bool wraps = row.bits == 32 && before < kWrap && before >= kWrap / 2 && static_cast<double>(wrapped) <= fastest * seconds;
+  const bool wraps = row.bits == 32 && before < kWrap && before >= kWrap / 2 &&
+                     static_cast<double>(wrapped) <= fastest * seconds;
   if (!wraps) return std::nullopt;
   return row.signal == Signal::rdma_requests ? wrapped : after;
 }
@@ -49,7 +51,8 @@ bool Activity::any_pause() const {
   });
 }
 
-std::optional<double> Activity::pause_share(Direction direction, std::optional<std::uint32_t> speed_mbit) const {
+std::optional<double> Activity::pause_share(Direction direction,
+                                            std::optional<std::uint32_t> speed_mbit) const {
   if (seconds <= 0) return std::nullopt;
   const bool pfc_is_timed = total(Signal::pfc_seconds, direction).has_value();
   const bool pause_is_timed = total(Signal::pause_seconds, direction).has_value();
@@ -59,7 +62,8 @@ std::optional<double> Activity::pause_share(Direction direction, std::optional<s
     if (amount.direction != direction) continue;
     // A pause that an XON ended early says little about time; one that ran out or was renewed says more.
     const auto unended = [&](Signal resumes) {
-      return share_from_frames(amount.value - total(resumes, direction, amount.priorities).value_or(0), seconds, speed_mbit);
+      return share_from_frames(amount.value - total(resumes, direction, amount.priorities).value_or(0),
+                               seconds, speed_mbit);
     };
     double share = 0;
     if (amount.signal == Signal::pfc_seconds || amount.signal == Signal::pause_seconds) {
@@ -82,7 +86,8 @@ void Activity::extend(const Activity& later) {
   interrupted = interrupted || later.interrupted;
   for (const Amount& amount : later.amounts) {
     const auto same = std::ranges::find_if(amounts, [&](const Amount& other) {
-      return other.signal == amount.signal && other.direction == amount.direction && other.priorities == amount.priorities;
+      return other.signal == amount.signal && other.direction == amount.direction &&
+             other.priorities == amount.priorities;
     });
     if (same == amounts.end()) {
       amounts.push_back(amount);

@@ -26,7 +26,8 @@ struct Activity {
   [[nodiscard]] bool any_pause() const;
   // The share of time that the most paused priority was paused, by PFC or global pause. Without a time
   // counter it is estimated from frames, each taken to pause for the longest that a frame can.
-  [[nodiscard]] std::optional<double> pause_share(Direction direction, std::optional<std::uint32_t> speed_mbit) const;
+  [[nodiscard]] std::optional<double> pause_share(Direction direction,
+                                                  std::optional<std::uint32_t> speed_mbit) const;
 
   // Appends a later stretch.
   void extend(const Activity& later);

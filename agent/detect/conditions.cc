@@ -2,7 +2,8 @@
 
 namespace roced {
 
-void Conditions::report(Condition condition, const Finding& finding, const Threshold& threshold, Instant now) {
+void Conditions::report(Condition condition, const Finding& finding, const Threshold& threshold,
+                        Instant now) {
   if (!threshold.enabled) {
     forget(condition, now);
     return;
@@ -12,9 +13,11 @@ void Conditions::report(Condition condition, const Finding& finding, const Thres
   status.condition = condition;
   if (finding.verdict != (status.active ? Verdict::clear : Verdict::raise)) {
     latch.contrary_since.reset();
-  } else if (now - latch.contrary_since.value_or(now) >= (status.active ? threshold.clear_after : threshold.raise_after)) {
+  } else if (now - latch.contrary_since.value_or(now) >=
+             (status.active ? threshold.clear_after : threshold.raise_after)) {
     latch.contrary_since.reset();
-    status = {condition, !status.active, status.episodes + (status.active ? 0 : 1), finding.cause, finding.detail, now};
+    status = {condition,     !status.active, status.episodes + (status.active ? 0 : 1),
+              finding.cause, finding.detail, now};
     changes_.push_back(status);
   } else if (!latch.contrary_since) {
     latch.contrary_since = now;

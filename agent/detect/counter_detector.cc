@@ -46,7 +46,8 @@ void examine_pauses(const Activity& activity, const DetectorContext& context, Co
     if (sent && activity.total(Signal::storm_errors) > 0) {
       finding = {Verdict::raise, "storm_error", "the NIC paused the switch for so long that it gave up"};
     } else if (finding.verdict == Verdict::raise) {
-      const bool global = activity.total(Signal::pause_frames, direction) > 0 || activity.total(Signal::pause_seconds, direction) > 0;
+      const bool global = activity.total(Signal::pause_frames, direction) > 0 ||
+                          activity.total(Signal::pause_seconds, direction) > 0;
       finding.cause = global ? "global_pause" : "pfc";
       finding.detail = fmt::format("{} {} of the time", sent ? "pausing the switch" : "paused by the switch",
                                    format_percent(share.value_or(0)));
@@ -61,7 +62,8 @@ void examine_marks(const Activity& activity, const DetectorContext& context, Con
   if (!marks || !cnps) return;
   const Threshold& threshold = context.config[Condition::marks_without_cnps];
   Finding finding{*cnps > 0 ? Verdict::clear : judge(*marks, threshold.limit)};
-  if (finding.verdict == Verdict::raise) finding.detail = format_si(*marks) + " marked packets a second, and no CNP sent";
+  if (finding.verdict == Verdict::raise)
+    finding.detail = format_si(*marks) + " marked packets a second, and no CNP sent";
   conditions.report(Condition::marks_without_cnps, finding, threshold, context.now);
 }
 
@@ -84,7 +86,8 @@ void examine_priorities(const Activity& activity, const DetectorContext& context
 
 }  // namespace
 
-void CounterDetector::examine(const Activity& activity, const DetectorContext& context, Conditions& conditions) {
+void CounterDetector::examine(const Activity& activity, const DetectorContext& context,
+                              Conditions& conditions) {
   examine_pauses(activity, context, conditions);
   examine_marks(activity, context, conditions);
   examine_priorities(activity, context, conditions);
@@ -92,7 +95,8 @@ void CounterDetector::examine(const Activity& activity, const DetectorContext& c
   examine_counts(activity, context, conditions);
 }
 
-void CounterDetector::examine_cnps(const Activity& activity, const DetectorContext& context, Conditions& conditions) {
+void CounterDetector::examine_cnps(const Activity& activity, const DetectorContext& context,
+                                   Conditions& conditions) {
   constexpr double kSecondsToLearn = 10;
   constexpr double kSecondsRemembered = 300;
   const Threshold& threshold = context.config[Condition::cnp_spike];
@@ -115,26 +119,30 @@ void CounterDetector::examine_cnps(const Activity& activity, const DetectorConte
     }
     if (verdict <= worst->verdict) continue;
     worst = {verdict, inbound ? "inbound" : "outbound",
-             fmt::format("congestion on the way {} this host: CNPs for {} of packets, usually {}", inbound ? "to" : "from",
-                         format_percent(share), format_percent(usual.share))};
+             fmt::format("congestion on the way {} this host: CNPs for {} of packets, usually {}",
+                         inbound ? "to" : "from", format_percent(share), format_percent(usual.share))};
   }
   if (worst) conditions.report(Condition::cnp_spike, *worst, threshold, context.now);
 }
 
-void CounterDetector::examine_counts(const Activity& activity, const DetectorContext& context, Conditions& conditions) {
+void CounterDetector::examine_counts(const Activity& activity, const DetectorContext& context,
+                                     Conditions& conditions) {
   for (const CountedSignal& counted : kCountedSignals) {
     const bool lossless_only = counted.condition == Condition::lossless_discards;
     const auto all = activity.total(counted.signal);
     if (!all) continue;
     const double amount = !lossless_only ? *all
-                          : context.lossless == 0 ? 0 : activity.total(counted.signal, Direction::none, context.lossless).value_or(0);
+                          : context.lossless == 0
+                              ? 0
+                              : activity.total(counted.signal, Direction::none, context.lossless).value_or(0);
     const Threshold& threshold = context.config[counted.condition];
     const double count = counts_[counted.condition].add(amount, context.now, threshold.window);
     if (amount > 0) last_cause_[counted.condition] = counted.cause;
     Finding finding{judge(count, threshold.limit)};
     if (finding.verdict == Verdict::raise) {
       finding.cause = last_cause_[counted.condition];
-      finding.detail = fmt::format("{} {} in the last {}", format_si(count), counted.what, format_duration(threshold.window));
+      finding.detail = fmt::format("{} {} in the last {}", format_si(count), counted.what,
+                                   format_duration(threshold.window));
     }
     conditions.report(counted.condition, finding, threshold, context.now);
   }

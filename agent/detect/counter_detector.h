@@ -11,8 +11,8 @@ struct DetectorContext {
   const ConditionConfig& config;
   Instant now;
   std::optional<std::uint32_t> speed_mbit;
-  std::uint8_t lossless = 0;          // the priorities that have PFC
-  std::uint8_t meant_for_rdma = 0;    // the priorities that the profile protects
+  std::uint8_t lossless = 0;        // the priorities that have PFC
+  std::uint8_t meant_for_rdma = 0;  // the priorities that the profile protects
   // RDMA rates from the other source, since drivers split these between ethtool and the RDMA device.
   std::optional<double> rx_packets_per_second;
   std::optional<double> tx_packets_per_second;

@@ -12,7 +12,14 @@ namespace {
 
 using Octets = std::span<const std::uint8_t>;
 
-enum TlvType : std::uint8_t { kEndTlv = 0, kChassisTlv = 1, kPortTlv = 2, kTimeToLiveTlv = 3, kSystemNameTlv = 5, kOrganisationTlv = 127 };
+enum TlvType : std::uint8_t {
+  kEndTlv = 0,
+  kChassisTlv = 1,
+  kPortTlv = 2,
+  kTimeToLiveTlv = 3,
+  kSystemNameTlv = 5,
+  kOrganisationTlv = 127
+};
 // An organisation's number, then its subtype.
 constexpr std::uint32_t kEtsConfiguration = 0x0080c209;
 constexpr std::uint32_t kPfcConfiguration = 0x0080c20b;
@@ -32,12 +39,14 @@ std::string lldp_identifier(Octets body, std::uint8_t mac_subtype) {
   // The subtype after "MAC address" is "network address", which is not text either.
   if (body[0] != mac_subtype && body[0] != mac_subtype + 1) return lldp_text(value);
   std::vector<std::string> octets;
-  for (const std::uint8_t byte : value.first(std::min<std::size_t>(value.size(), 17))) octets.push_back(fmt::format("{:02x}", byte));
+  for (const std::uint8_t byte : value.first(std::min<std::size_t>(value.size(), 17)))
+    octets.push_back(fmt::format("{:02x}", byte));
   return join(octets, ":");
 }
 
 void parse_organisation_tlv(Octets body, Neighbor& neighbor) {
-  const std::uint32_t kind = static_cast<std::uint32_t>(two_octets(body)) << 16U | two_octets(body.subspan(2));
+  const std::uint32_t kind =
+      static_cast<std::uint32_t>(two_octets(body)) << 16U | two_octets(body.subspan(2));
   const Octets value = body.subspan(4);
   if (kind == kMaxFrameSize && value.size() >= 2) neighbor.max_frame_size = two_octets(value);
   if (kind == kPfcConfiguration && value.size() >= 2) neighbor.pfc = value[1];
@@ -50,8 +59,8 @@ void parse_organisation_tlv(Octets body, Neighbor& neighbor) {
     }
   }
   for (std::size_t at = 1; kind == kApplicationPriority && at + 3 <= value.size(); at += 3) {
-    neighbor.apps.push_back({static_cast<std::uint8_t>(value[at] & 7U), static_cast<std::uint8_t>(value[at] >> 5U),
-                             two_octets(value.subspan(at + 1))});
+    neighbor.apps.push_back({static_cast<std::uint8_t>(value[at] & 7U),
+                             static_cast<std::uint8_t>(value[at] >> 5U), two_octets(value.subspan(at + 1))});
   }
 }
 
@@ -59,14 +68,20 @@ void parse_organisation_tlv(Octets body, Neighbor& neighbor) {
 std::optional<std::string> compare_ets(const dcb::Ets& theirs, const Value& ours, std::int64_t priorities) {
   for (std::uint8_t priority = 0; priority < kPriorities; ++priority) {
     const std::uint8_t their_class = theirs.class_of.at(priority);
-    if (!has_priority(priorities, priority) || their_class >= kPriorities || !ours.contains(priority)) continue;
+    if (!has_priority(priorities, priority) || their_class >= kPriorities || !ours.contains(priority))
+      continue;
     const auto own = ours.find(kEtsClassEntry + static_cast<int>(ours.at(priority)));
     const std::uint8_t algorithm = theirs.algorithm.at(their_class);
-    if (own == ours.end() || own->second > kEtsAlgorithm || (algorithm != dcb::kShared && algorithm != dcb::kStrict)) continue;
+    if (own == ours.end() || own->second > kEtsAlgorithm ||
+        (algorithm != dcb::kShared && algorithm != dcb::kStrict))
+      continue;
     const std::int64_t other = algorithm == dcb::kShared ? theirs.share.at(their_class) : kEtsAlgorithm;
-    const auto describe = [](std::int64_t share) { return share == kEtsAlgorithm ? "strict" : fmt::format("{}%", share); };
+    const auto describe = [](std::int64_t share) {
+      return share == kEtsAlgorithm ? "strict" : fmt::format("{}%", share);
+    };
     if (other != own->second) {
-      return fmt::format("priority {} is {} on the switch and {} here", priority, describe(other), describe(own->second));
+      return fmt::format("priority {} is {} on the switch and {} here", priority, describe(other),
+                         describe(own->second));
     }
   }
   return std::nullopt;
@@ -75,12 +90,13 @@ std::optional<std::string> compare_ets(const dcb::Ets& theirs, const Value& ours
 std::optional<std::string> compare_apps(const std::vector<dcb::App>& apps, const Profile& host) {
   for (const dcb::App& app : apps) {
     const bool is_dscp = app.selector == dcb::kSelectDscp && app.protocol < kDscpValues;
-    const bool is_roce = (app.selector == dcb::kSelectUdpPort || app.selector == 4) && app.protocol == dcb::kRoceUdpPort;
+    const bool is_roce =
+        (app.selector == dcb::kSelectUdpPort || app.selector == 4) && app.protocol == dcb::kRoceUdpPort;
     const auto dscp = is_dscp ? std::optional<int>(app.protocol) : is_roce ? data_dscp(host) : std::nullopt;
     const auto ours = dscp ? priority_of_dscp(host, *dscp) : std::nullopt;
     if (ours && *ours != app.priority) {
-      return fmt::format("{} is priority {} on the switch and {} here", is_dscp ? fmt::format("DSCP {}", app.protocol) : "RoCE",
-                         app.priority, *ours);
+      return fmt::format("{} is priority {} on the switch and {} here",
+                         is_dscp ? fmt::format("DSCP {}", app.protocol) : "RoCE", app.priority, *ours);
     }
   }
   return std::nullopt;
@@ -90,7 +106,8 @@ std::optional<std::string> compare_apps(const std::vector<dcb::App>& apps, const
 
 Result<Neighbor> parse_lldp(Octets frame) {
   constexpr std::size_t kEthernetHeader = 14;
-  if (frame.size() < kEthernetHeader || two_octets(frame.subspan(12)) != 0x88cc) return Error{EINVAL, "not an LLDP frame"};
+  if (frame.size() < kEthernetHeader || two_octets(frame.subspan(12)) != 0x88cc)
+    return Error{EINVAL, "not an LLDP frame"};
   Neighbor neighbor;
   bool has_time_to_live = false;
   for (Octets rest = frame.subspan(kEthernetHeader); rest.size() >= 2;) {
@@ -109,7 +126,8 @@ Result<Neighbor> parse_lldp(Octets frame) {
       has_time_to_live = true;
     }
   }
-  if (neighbor.chassis.empty() || neighbor.port.empty() || !has_time_to_live) return Error{EINVAL, "a mandatory LLDP TLV is missing"};
+  if (neighbor.chassis.empty() || neighbor.port.empty() || !has_time_to_live)
+    return Error{EINVAL, "a mandatory LLDP TLV is missing"};
   if (neighbor.name.empty()) neighbor.name = neighbor.chassis;
   return neighbor;
 }
@@ -118,16 +136,19 @@ std::vector<Disagreement> compare_with_neighbor(const Neighbor& neighbor, const 
   std::vector<Disagreement> found;
   const auto pfc = scalar_of(host, "pfc.priorities");
   if (neighbor.pfc && pfc && *neighbor.pfc != *pfc) {
-    found.push_back({"pfc", fmt::format("PFC is on for {} on the switch and {} here", format_priorities(*neighbor.pfc), format_priorities(*pfc))});
+    found.push_back({"pfc", fmt::format("PFC is on for {} on the switch and {} here",
+                                        format_priorities(*neighbor.pfc), format_priorities(*pfc))});
   }
   if (neighbor.ets && host.contains("ets")) {
-    if (auto detail = compare_ets(*neighbor.ets, host.at("ets"), pfc > 0 ? *pfc : kAllPriorities)) found.push_back({"ets", *detail});
+    if (auto detail = compare_ets(*neighbor.ets, host.at("ets"), pfc > 0 ? *pfc : kAllPriorities))
+      found.push_back({"ets", *detail});
   }
   if (auto detail = compare_apps(neighbor.apps, host)) found.push_back({"app", *detail});
   // Switches differ on whether the size includes the header, so only a certain shortfall counts.
   const auto mtu = scalar_of(host, "mtu");
   if (neighbor.max_frame_size && mtu && *neighbor.max_frame_size < *mtu) {
-    found.push_back({"frame_size", fmt::format("the switch takes frames of {} bytes, and the MTU here is {}", *neighbor.max_frame_size, *mtu)});
+    found.push_back({"frame_size", fmt::format("the switch takes frames of {} bytes, and the MTU here is {}",
+                                               *neighbor.max_frame_size, *mtu)});
   }
   return found;
 }

@@ -16,11 +16,13 @@ void keep_larger(RingPoint& into, const RingPoint& from) {
 void Ring::add(const RingPoint& point) {
   // Slots of a fixed length bound the number of points, however fast the samples come.
   constexpr Duration kSlot = kSpan / static_cast<int>(kMostPoints);
-  if (!points_.empty() && point.time.time_since_epoch() / kSlot <= points_.back().time.time_since_epoch() / kSlot) {
+  if (!points_.empty() &&
+      point.time.time_since_epoch() / kSlot <= points_.back().time.time_since_epoch() / kSlot) {
     keep_larger(points_.back(), point);
     return;
   }
-  while (!points_.empty() && (points_.size() >= kMostPoints || point.time - points_.front().time > kSpan)) points_.pop_front();
+  while (!points_.empty() && (points_.size() >= kMostPoints || point.time - points_.front().time > kSpan))
+    points_.pop_front();
   points_.push_back(point);
 }
 
@@ -30,7 +32,8 @@ std::vector<RingPoint> Ring::since(Instant start) const {
 
 RingPoint Ring::peaks_since(Instant start) const {
   RingPoint peaks;
-  for (auto point = points_.rbegin(); point != points_.rend() && point->time >= start; ++point) keep_larger(peaks, *point);
+  for (auto point = points_.rbegin(); point != points_.rend() && point->time >= start; ++point)
+    keep_larger(peaks, *point);
   return peaks;
 }
 

@@ -12,7 +12,8 @@ class Ring {
  public:
   static constexpr Duration kSpan = 10min;
   static constexpr std::size_t kMostPoints = 6000;
-  static_assert(kMostPoints * sizeof(RingPoint) <= std::size_t{240} * 1000, "256 KB, less the deque's overhead");
+  static_assert(kMostPoints * sizeof(RingPoint) <= std::size_t{240} * 1000,
+                "256 KB, less the deque's overhead");
 
   // The two sources report separately. Each fills in its own traces of a shared point.
   void add(const RingPoint& point);

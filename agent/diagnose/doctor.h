@@ -10,10 +10,12 @@
 namespace roced {
 
 enum class Outcome : std::uint8_t { pass, warn, fail, skip };
-inline const char* name_of(Outcome outcome) { return std::array{"pass", "warn", "fail", "skip"}.at(static_cast<std::size_t>(outcome)); }
+inline const char* name_of(Outcome outcome) {
+  return std::array{"pass", "warn", "fail", "skip"}.at(static_cast<std::size_t>(outcome));
+}
 
 enum class Depth : std::uint8_t {
-  cheap,        // files only, and nothing about this process: what the daemon runs
+  cheap,  // files only, and nothing about this process: what the daemon runs
   full,
   with_optics,  // also reads each module over I2C
 };
@@ -43,8 +45,12 @@ class Verdicts {
 
   void pass(std::string message) const { add(Outcome::pass, std::move(message), {}); }
   void skip(std::string reason) const { add(Outcome::skip, std::move(reason), {}); }
-  void warn(std::string message, std::string remedy) const { add(Outcome::warn, std::move(message), std::move(remedy)); }
-  void fail(std::string message, std::string remedy) const { add(Outcome::fail, std::move(message), std::move(remedy)); }
+  void warn(std::string message, std::string remedy) const {
+    add(Outcome::warn, std::move(message), std::move(remedy));
+  }
+  void fail(std::string message, std::string remedy) const {
+    add(Outcome::fail, std::move(message), std::move(remedy));
+  }
 
  private:
   void add(Outcome outcome, std::string message, std::string remedy) const {

@@ -38,7 +38,8 @@ class ModuleReader {
   std::vector<std::uint16_t> words(std::uint8_t i2c_address, Place place, std::uint32_t count) {
     const auto raw = bytes(i2c_address, place, 2 * count);
     std::vector<std::uint16_t> found;
-    for (std::size_t at = 0; at < raw.size(); at += 2) found.push_back(static_cast<std::uint16_t>(raw[at] << 8U | raw[at + 1]));
+    for (std::size_t at = 0; at < raw.size(); at += 2)
+      found.push_back(static_cast<std::uint16_t>(raw[at] << 8U | raw[at + 1]));
     return found;
   }
   [[nodiscard]] const std::optional<Error>& error() const { return error_; }
@@ -55,16 +56,23 @@ Result<ModuleLayout> identify_module(ModuleReader& module) {
     case 0x03: {
       const unsigned monitoring = module.byte(92);
       if ((monitoring & 0x40U) == 0) return passive;
-      return (monitoring & 0x10U) == 0 ? Result(kSfpLayout) : Error{EOPNOTSUPP, "externally calibrated modules are not decoded"};
+      return (monitoring & 0x10U) == 0 ? Result(kSfpLayout)
+                                       : Error{EOPNOTSUPP, "externally calibrated modules are not decoded"};
     }
     case 0x0c:
     case 0x0d:
-    case 0x11: return (module.byte(2) & 0x04U) == 0 && module.byte(147) >> 4U < kFirstCopperTechnology ? Result(kQsfpLayout) : passive;
+    case 0x11:
+      return (module.byte(2) & 0x04U) == 0 && module.byte(147) >> 4U < kFirstCopperTechnology
+                 ? Result(kQsfpLayout)
+                 : passive;
     case 0x18:
     case 0x19:
     case 0x1b:
-    case 0x1e: return (module.byte(2) & 0x80U) == 0 && module.byte(212) < kFirstCopperTechnology ? Result(kCmisLayout) : passive;
-    default: return Error{EOPNOTSUPP, "the module is of a kind that is not decoded"};
+    case 0x1e:
+      return (module.byte(2) & 0x80U) == 0 && module.byte(212) < kFirstCopperTechnology ? Result(kCmisLayout)
+                                                                                        : passive;
+    default:
+      return Error{EOPNOTSUPP, "the module is of a kind that is not decoded"};
   }
 }
 
@@ -83,7 +91,8 @@ Result<ModuleLevels> read_module_levels(const EepromReader& read) {
                       .celsius_alarm = celsius(heat_limits[0]),
                       .rx_low_warning = milliwatts(light_limits[3]),
                       .rx_low_alarm = milliwatts(light_limits[1])};
-  for (const std::uint16_t word : module.words(layout->i2c_address, layout->rx_power, layout->lanes)) levels.rx_milliwatts.push_back(milliwatts(word));
+  for (const std::uint16_t word : module.words(layout->i2c_address, layout->rx_power, layout->lanes))
+    levels.rx_milliwatts.push_back(milliwatts(word));
   if (const auto& error = module.error()) return *error;
   return levels;
 }

@@ -7,7 +7,10 @@
 namespace roced {
 namespace {
 
-bool fits_file_name(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || letter == '-' || letter == '.'; }
+bool fits_file_name(char letter) {
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || letter == '-' ||
+         letter == '.';
+}
 
 std::string incident_path(const std::string& name) { return std::string(kIncidentDirectory) + "/" + name; }
 
@@ -25,7 +28,8 @@ Status save_incident(Storage& storage, const std::string& name, const std::strin
   Status status = storage.claim();
   if (status) status = storage.replace(incident_path(name), text);
   auto names = storage.list(kIncidentDirectory);
-  std::erase_if(names, [&](const std::string& other) { return other == name || !glob_match("*Z-*.json", other); });
+  std::erase_if(names,
+                [&](const std::string& other) { return other == name || !glob_match("*Z-*.json", other); });
   for (std::size_t oldest = 0; status && oldest + keep <= names.size() && oldest < names.size(); ++oldest) {
     status = storage.remove(incident_path(names[oldest]));
   }
@@ -35,13 +39,15 @@ Status save_incident(Storage& storage, const std::string& name, const std::strin
 Result<Json> load_incident(Storage& storage, const std::string& name) {
   const bool plain = name.ends_with(".json") && std::ranges::all_of(name, fits_file_name);
   const auto text = plain ? storage.read(incident_path(name)) : Error{ENOENT, ""};
-  if (!text) return text.error().code == ENOENT ? Error{ENOENT, "no incident is called " + name} : text.error();
+  if (!text)
+    return text.error().code == ENOENT ? Error{ENOENT, "no incident is called " + name} : text.error();
   return decode_incident(*text);
 }
 
 Result<Json> decode_incident(std::string_view text) {
   auto json = parse_json(text);
-  if (!json || !json->contains("version") || !json->contains("evidence")) return Error{EINVAL, "not an incident recording"};
+  if (!json || !json->contains("version") || !json->contains("evidence"))
+    return Error{EINVAL, "not an incident recording"};
   if (json->at("version") != kIncidentVersion) return Error{EINVAL, "the recording is from a later release"};
   return std::move(*json);
 }

@@ -16,16 +16,23 @@ constexpr Duration kDiskRetry = 2s;
 void log_event(const Event& event) {
   std::string text = event.netdev.empty() ? event.kind : event.netdev + ": " + event.kind;
   if (!event.condition.empty()) text += " " + event.condition;
-  if (!event.setting.empty()) text += fmt::format(" {}: {} -> {} ({})", event.setting, event.before, event.after, event.result);
+  if (!event.setting.empty())
+    text += fmt::format(" {}: {} -> {} ({})", event.setting, event.before, event.after, event.result);
   if (!event.message.empty()) text += ": " + event.message;
-  const bool bad = event.kind == "condition_raised" || event.kind == "config_rejected" || event.result == "failed";
+  const bool bad =
+      event.kind == "condition_raised" || event.kind == "config_rejected" || event.result == "failed";
   log::write(bad ? log::Level::warning : log::Level::info, text);
 }
 
 }  // namespace
 
-Journal::Journal(Runtime& runtime, Storage& storage, const std::string& boot_id, bool read_only, std::function<void()> on_progress)
-    : runtime_(runtime), storage_(storage), read_only_(read_only), on_progress_(std::move(on_progress)), memory_{.boot_id = boot_id} {
+Journal::Journal(Runtime& runtime, Storage& storage, const std::string& boot_id, bool read_only,
+                 std::function<void()> on_progress)
+    : runtime_(runtime),
+      storage_(storage),
+      read_only_(read_only),
+      on_progress_(std::move(on_progress)),
+      memory_{.boot_id = boot_id} {
   load(boot_id);
 }
 
@@ -36,12 +43,14 @@ void Journal::load(const std::string& boot_id) {
     memory_ = std::move(*loaded);
   } else if (loaded.error().code != ENOENT && !read_only_) {
     // It may hold a freeze, so it is neither ignored nor overwritten.
-    memory_error_ = fmt::format("{} cannot be read ({}); mend or remove it, then restart", kMemoryFile, loaded.error().message);
+    memory_error_ = fmt::format("{} cannot be read ({}); mend or remove it, then restart", kMemoryFile,
+                                loaded.error().message);
     log::error(memory_error_);
   }
   if (read_only_) return;
   constexpr std::size_t kEventsToSearch = 500;
-  for (Event& result : interrupted_writes(read_journal(storage_, kEventsToSearch).value_or({}))) record(std::move(result));
+  for (Event& result : interrupted_writes(read_journal(storage_, kEventsToSearch).value_or({})))
+    record(std::move(result));
 }
 
 void Journal::record(Event event) {
@@ -76,12 +85,15 @@ Instant Journal::tick() {
   memory_changed_ = false;
   runtime_.run(
       Lane::disk,
-      [&storage = storage_, text = std::move(text), memory = save_memory ? encode_memory(memory_) : std::string()] {
+      [&storage = storage_, text = std::move(text),
+       memory = save_memory ? encode_memory(memory_) : std::string()] {
         Status status = storage.claim();
         if (status && !memory.empty()) status = storage.replace(kMemoryFile, memory);
         return status && !text.empty() ? append_to_journal(storage, text) : status;
       },
-      [this, count = lines_.size(), waiting = std::exchange(waiting_, {})](const Status& status) { finish(status, count, waiting); });
+      [this, count = lines_.size(), waiting = std::exchange(waiting_, {})](const Status& status) {
+        finish(status, count, waiting);
+      });
   return kNever;
 }
 
@@ -91,10 +103,13 @@ void Journal::finish(const Status& status, std::size_t line_count, const std::ve
     lines_.erase(lines_.begin(), lines_.begin() + static_cast<std::ptrdiff_t>(line_count));
     if (!std::exchange(disk_error_, {}).empty()) log::info("the journal can be written again");
     if (const std::size_t dropped = std::exchange(dropped_, 0); dropped > 0) {
-      record({.kind = "events_dropped", .message = fmt::format("{} events came while the disk failed and the queue was full", dropped)});
+      record(
+          {.kind = "events_dropped",
+           .message = fmt::format("{} events came while the disk failed and the queue was full", dropped)});
     }
   } else {
-    if (disk_error_.empty()) log::error("repairs are stopped, because the journal cannot be written: " + status.error().message);
+    if (disk_error_.empty())
+      log::error("repairs are stopped, because the journal cannot be written: " + status.error().message);
     disk_error_ = status.error().message;
     memory_changed_ = true;
     retry_at_ = runtime_.now() + kDiskRetry;

@@ -19,7 +19,8 @@ class Journal {
   using Done = std::function<void(const Status&)>;
 
   // Blocks, to load what an earlier run left. With `read_only`, nothing is ever written.
-  Journal(Runtime& runtime, Storage& storage, const std::string& boot_id, bool read_only, std::function<void()> on_progress);
+  Journal(Runtime& runtime, Storage& storage, const std::string& boot_id, bool read_only,
+          std::function<void()> on_progress);
 
   [[nodiscard]] Memory& memory() { return memory_; }
   [[nodiscard]] const Memory& memory() const { return memory_; }

@@ -28,7 +28,10 @@ std::string text_field(const Json& event, const char* name) {
 }  // namespace
 
 Json event_to_json(const Event& event) {
-  Json json = {{"version", kJournalVersion}, {"time", format_time(event.time)}, {"kind", event.kind}, {"netdev", printable(event.netdev)}};
+  Json json = {{"version", kJournalVersion},
+               {"time", format_time(event.time)},
+               {"kind", event.kind},
+               {"netdev", printable(event.netdev)}};
   for (const auto& [name, field] : kEventFields) {
     if (!(event.*field).empty()) json[name] = printable(event.*field);
   }

@@ -17,12 +17,15 @@ template <typename Time>
 std::optional<Time> decode_time(const Json& json) {
   constexpr double kLatestMilliseconds = 8e12;  // nanoseconds overflow soon after
   if (json.is_null()) return std::nullopt;
-  return Time(std::chrono::milliseconds(static_cast<std::int64_t>(std::clamp(json.get<double>(), 0.0, kLatestMilliseconds))));
+  return Time(std::chrono::milliseconds(
+      static_cast<std::int64_t>(std::clamp(json.get<double>(), 0.0, kLatestMilliseconds))));
 }
 
 Json encode_freeze(const std::optional<Freeze>& freeze) {
   if (!freeze) return {};
-  return {{"reason", freeze->reason}, {"since_ms", encode_time(std::optional(freeze->since))}, {"until_ms", encode_time(freeze->until)}};
+  return {{"reason", freeze->reason},
+          {"since_ms", encode_time(std::optional(freeze->since))},
+          {"until_ms", encode_time(freeze->until)}};
 }
 
 std::optional<Freeze> decode_freeze(const Json& json) {
@@ -34,12 +37,9 @@ std::optional<Freeze> decode_freeze(const Json& json) {
 Json encode_budget(const WriteBudget& budget) {
   Json repairs = Json::array();
   for (const Instant repair : budget.repairs) repairs.push_back(encode_time(std::optional(repair)));
-  return {{"repairs_ms", repairs},
-          {"contested_until_ms", encode_time(budget.contested_until)},
-          {"failures", budget.failures},
-          {"retry_after_ms", encode_time(std::optional(budget.retry_after))},
-          {"refused", budget.refused},
-          {"last_error", budget.last_error}};
+  return {{"repairs_ms", repairs},       {"contested_until_ms", encode_time(budget.contested_until)},
+          {"failures", budget.failures}, {"retry_after_ms", encode_time(std::optional(budget.retry_after))},
+          {"refused", budget.refused},   {"last_error", budget.last_error}};
 }
 
 WriteBudget decode_budget(const Json& json) {
@@ -48,7 +48,8 @@ WriteBudget decode_budget(const Json& json) {
                      .retry_after = decode_time<Instant>(json.at("retry_after_ms")).value_or(Instant()),
                      .refused = json.at("refused"),
                      .last_error = json.at("last_error")};
-  for (const Json& repair : json.at("repairs_ms")) budget.repairs.push_back(decode_time<Instant>(repair).value_or(Instant()));
+  for (const Json& repair : json.at("repairs_ms"))
+    budget.repairs.push_back(decode_time<Instant>(repair).value_or(Instant()));
   return budget;
 }
 
@@ -78,16 +79,16 @@ std::string encode_memory(const Memory& memory) {
     for (const auto& [name, budget] : port.budgets) budgets[name] = encode_budget(budget);
     Json originals = Json::object();
     for (const auto& [name, value] : port.originals) originals[name] = value;
-    ports[id] = {{"incarnation", port.incarnation},
-                 {"used_ifindex", port.used_ifindex},
-                 {"profile_hash", port.profile_hash},
-                 {"rollout_due_ms", encode_time(port.rollout_due)},
-                 {"budgets", std::move(budgets)},
-                 {"originals", std::move(originals)},
-                 {"freeze", encode_freeze(port.freeze)},
-                 {"failed_undo", port.failed_undo}};
+    ports[id] = {{"incarnation", port.incarnation},      {"used_ifindex", port.used_ifindex},
+                 {"profile_hash", port.profile_hash},    {"rollout_due_ms", encode_time(port.rollout_due)},
+                 {"budgets", std::move(budgets)},        {"originals", std::move(originals)},
+                 {"freeze", encode_freeze(port.freeze)}, {"failed_undo", port.failed_undo}};
   }
-  return dump_json({{"version", kMemoryVersion}, {"boot_id", memory.boot_id}, {"freeze", encode_freeze(memory.freeze)}, {"ports", std::move(ports)}}) + "\n";
+  return dump_json({{"version", kMemoryVersion},
+                    {"boot_id", memory.boot_id},
+                    {"freeze", encode_freeze(memory.freeze)},
+                    {"ports", std::move(ports)}}) +
+         "\n";
 }
 
 Result<Memory> decode_memory(std::string_view text, const std::string& boot_id) {
@@ -96,7 +97,8 @@ Result<Memory> decode_memory(std::string_view text, const std::string& boot_id) 
   try {
     if (json->at("version") != kMemoryVersion) return Error{EINVAL, "its format is from a later release"};
     Memory memory{.boot_id = boot_id, .freeze = decode_freeze(json->at("freeze"))};
-    for (const auto& [id, port] : json->at("ports").items()) memory.ports[id] = decode_port(port, json->at("boot_id") == boot_id);
+    for (const auto& [id, port] : json->at("ports").items())
+      memory.ports[id] = decode_port(port, json->at("boot_id") == boot_id);
     return memory;
   } catch (const std::exception& error) {
     return Error{EINVAL, error.what()};

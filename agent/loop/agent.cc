@@ -33,7 +33,8 @@ Agent::~Agent() = default;
 
 void Agent::start() {
   Node& node = parts_->node;
-  node.journal.record({.kind = "start", .message = std::string("roced ") + kVersion + ", configuration " + node.config.hash});
+  node.journal.record(
+      {.kind = "start", .message = std::string("roced ") + kVersion + ", configuration " + node.config.hash});
   tick();
 }
 
@@ -81,7 +82,8 @@ bool Agent::ready() const { return parts_->was_ready || parts_->node.ready(); }
 
 bool Agent::stopped() const {
   const Node& node = parts_->node;
-  return node.journal.drained() && std::ranges::none_of(node.ports, [](const auto& entry) { return entry.second->repair.has_value(); });
+  return node.journal.drained() &&
+         std::ranges::none_of(node.ports, [](const auto& entry) { return entry.second->repair.has_value(); });
 }
 
 void Agent::keep_house() {

@@ -15,7 +15,8 @@ void Auditor::tick() {
       [ports = snapshot_node(node_).ports, config = node_.config](HostReader& host) {
         std::map<std::string, int> worst;
         for (const CheckResult& result : run_doctor({host, config, ports, Depth::cheap})) {
-          if (result.outcome != Outcome::skip) worst[result.check] = std::max(worst[result.check], static_cast<int>(result.outcome));
+          if (result.outcome != Outcome::skip)
+            worst[result.check] = std::max(worst[result.check], static_cast<int>(result.outcome));
         }
         return worst;
       },

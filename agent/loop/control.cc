@@ -13,11 +13,17 @@ namespace {
 constexpr Duration kLongestOrder = 10min;
 constexpr std::size_t kLongestReason = 200;
 
-void refuse(const Caller& caller, const std::string& message) { caller.reply(dump_json({{"error", printable(message)}})); }
+void refuse(const Caller& caller, const std::string& message) {
+  caller.reply(dump_json({{"error", printable(message)}}));
+}
 
-bool changes_something(const std::string& verb) { return verb == "apply" || verb == "rollback" || verb == "freeze" || verb == "thaw"; }
+bool changes_something(const std::string& verb) {
+  return verb == "apply" || verb == "rollback" || verb == "freeze" || verb == "thaw";
+}
 
-Duration seconds_field(const Json& request, double longest) { return from_seconds(std::clamp(request.value("seconds", 0.0), 0.0, longest)); }
+Duration seconds_field(const Json& request, double longest) {
+  return from_seconds(std::clamp(request.value("seconds", 0.0), 0.0, longest));
+}
 
 }  // namespace
 
@@ -50,18 +56,25 @@ void Control::dispatch(const Json& request, const Caller& caller) {
   } else if (verb == "status") {
     caller.reply(dump_json(status_of(ports)));
   } else if (verb == "trace" && !ports.empty()) {
-    caller.reply(dump_json(trace_to_json(ports.front()->ring.since(node_.now() - Ring::kSpan), node_.now(), node_.env.runtime.wall_time())));
+    caller.reply(dump_json(trace_to_json(ports.front()->ring.since(node_.now() - Ring::kSpan), node_.now(),
+                                         node_.env.runtime.wall_time())));
   } else if (verb == "plan") {
     plan(ports, caller);
   } else if (verb == "watch") {
     watch(ports, seconds_field(request, 600), caller);
   } else if (verb == "apply" || verb == "rollback") {
-    order(ports, {verb == "apply" ? Purpose::apply : Purpose::rollback, request.value("allow_disruptive", false)}, caller);
+    order(ports,
+          {verb == "apply" ? Purpose::apply : Purpose::rollback, request.value("allow_disruptive", false)},
+          caller);
+  } else if (verb == "freeze" && !name.empty() && ports.front()->port.id.starts_with("expected/")) {
+    refuse(caller, name + " has not appeared yet, so it cannot be frozen by itself; freeze the node");
   } else if (verb == "freeze") {
     const WallTime now = node_.env.runtime.wall_time();
     const Duration length = seconds_field(request, 1e9);
     const std::string reason = printable(request.value("reason", "").substr(0, kLongestReason));
-    freeze(ports, name.empty(), {reason.empty() ? "no reason given" : reason, now, length > 0s ? std::optional(now + length) : std::nullopt});
+    freeze(ports, name.empty(),
+           {reason.empty() ? "no reason given" : reason, now,
+            length > 0s ? std::optional(now + length) : std::nullopt});
     answer_when_saved(ports, caller);
   } else if (verb == "thaw") {
     thaw(ports, name.empty());
@@ -74,7 +87,8 @@ void Control::dispatch(const Json& request, const Caller& caller) {
 Json Control::status_of(const Ports& ports) const {
   Snapshot snapshot = snapshot_node(node_);
   std::erase_if(snapshot.ports, [&](const PortSnapshot& port) {
-    return std::ranges::none_of(ports, [&](const PortHandle& wanted) { return wanted->port.id == port.port.id; });
+    return std::ranges::none_of(ports,
+                                [&](const PortHandle& wanted) { return wanted->port.id == port.port.id; });
   });
   Json status = status_to_json(snapshot);
   status["frozen"] = node_.journal.memory().freeze.has_value();
@@ -95,7 +109,9 @@ void Control::read_from_disk(const std::string& verb, const Json& request, const
         const auto events = read_journal(storage, limit, name);
         return events ? Result(dump_json({{"events", *events}})) : events.error();
       },
-      [caller](const Result<std::string>& answer) { answer ? caller.reply(*answer) : refuse(caller, answer.error().message); });
+      [caller](const Result<std::string>& answer) {
+        answer ? caller.reply(*answer) : refuse(caller, answer.error().message);
+      });
 }
 
 void Control::plan(const Ports& ports, const Caller& caller) {
@@ -110,7 +126,9 @@ void Control::plan(const Ports& ports, const Caller& caller) {
   const auto all_read = [this, ports, needed] {
     for (std::size_t index = 0; index < ports.size(); ++index) {
       const PortState& port = *ports[index];
-      if (port.observations < needed[index] && node_.has_source(port, Source::settings) && !node_.stale(port, Source::settings)) return false;
+      if (port.observations < needed[index] && node_.has_source(port, Source::settings) &&
+          !node_.stale(port, Source::settings))
+        return false;
     }
     return true;
   };
@@ -120,7 +138,8 @@ void Control::plan(const Ports& ports, const Caller& caller) {
 void Control::watch(const Ports& ports, Duration period, const Caller& caller) {
   std::map<std::string, std::pair<PortHandle, Checkpoint>> starts;
   for (const PortHandle& port : ports) starts[port->port.id] = {port, port->checkpoint(node_.now())};
-  waiting_.push_back({caller, node_.now() + period, [] { return false; }, [this, ports, starts] {
+  waiting_.push_back({caller, node_.now() + period, [] { return false; },
+                      [this, ports, starts] {
                         Json status = status_of(ports);
                         for (Json& port : status["ports"]) {
                           const auto& [state, start] = starts.at(port["id"]);
@@ -135,8 +154,10 @@ void Control::order(const Ports& ports, Order order, const Caller& caller) {
     refuse(caller, "the configuration is not valid, so there is no profile to apply");
     return;
   }
-  if (node_.env.writer == nullptr || std::ranges::any_of(ports, [](const PortHandle& port) { return !port->order.expired(); })) {
-    refuse(caller, node_.env.writer == nullptr ? "this agent only reads" : "another apply or rollback is under way");
+  const bool only_reads = node_.env.writer == nullptr || node_.env.observe_only;
+  if (only_reads ||
+      std::ranges::any_of(ports, [](const PortHandle& port) { return !port->order.expired(); })) {
+    refuse(caller, only_reads ? "this agent only observes" : "another apply or rollback is under way");
     return;
   }
   const auto shared = std::make_shared<Order>(std::move(order));
@@ -146,15 +167,19 @@ void Control::order(const Ports& ports, Order order, const Caller& caller) {
     // Frozen first, or the agent would repair what is being rolled back.
     if (rolls_back) freeze({port}, false, {"rolled back", node_.env.runtime.wall_time(), std::nullopt});
     repairer_.call_off(*port);
+    ++port->generation;  // a read under way was not made for this order
     port->order = shared;
     port->next_attempt = {};
     port->source(Source::settings).urgent = true;
   }
   const auto all_done = [this, ports] {
-    const bool blocked = std::ranges::any_of(node_.ports, [](const auto& entry) { return entry.second->link_lost; });
+    const bool blocked =
+        std::ranges::any_of(node_.ports, [](const auto& entry) { return entry.second->link_lost; });
     return node_.journal.drained() && std::ranges::all_of(ports, [&](const PortHandle& port) {
-      return !port->repair && (port->order.expired() || !port->present || blocked || node_.stale(*port, Source::settings));
-    });
+             const bool queued = std::ranges::count(port->plan.changes, "queued", &Change::hold) > 0;
+             return !port->repair && (port->order.expired() || !port->present || (blocked && queued) ||
+                                      node_.stale(*port, Source::settings));
+           });
   };
   waiting_.push_back({caller, node_.now() + kLongestOrder, all_done, [this, ports, shared] {
                         Json status = status_of(ports);
@@ -162,7 +187,9 @@ void Control::order(const Ports& ports, Order order, const Caller& caller) {
                         for (const Event& write : shared->writes) writes.push_back(event_to_json(write));
                         status["left_undone"] = shared->left_undone;
                         for (const PortHandle& port : ports) {
-                          if (!port->order.expired()) status["left_undone"].push_back(printable(port->port.name()) + ": it did not get its turn");
+                          if (!port->order.expired())
+                            status["left_undone"].push_back(printable(port->port.name()) +
+                                                            ": it did not get its turn");
                         }
                         return status;
                       }});

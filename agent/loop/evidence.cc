@@ -38,19 +38,26 @@ constexpr auto kEvidenceRates = std::to_array<EvidenceRate>({
 
 }  // namespace
 
-std::map<std::string, double> gather_evidence(const Node& node, const PortState& port, const Checkpoint& since) {
+std::map<std::string, double> gather_evidence(const Node& node, const PortState& port,
+                                              const Checkpoint& since) {
   std::map<std::string, double> evidence;
   for (const auto& [source, feed] : port.feeds) {
-    const Activity activity = since.totals.contains(source) ? feed.total.since(since.totals.at(source)) : feed.total;
+    const Activity activity =
+        since.totals.contains(source) ? feed.total.since(since.totals.at(source)) : feed.total;
     if (activity.seconds <= 0) continue;
-    if (source == Source::rdma || source == Source::ethtool) evidence["seconds"] = std::max(evidence["seconds"], activity.seconds);
+    if (source == Source::rdma || source == Source::ethtool)
+      evidence["seconds"] = std::max(evidence["seconds"], activity.seconds);
     for (const EvidenceRate& wanted : kEvidenceRates) {
-      if (const auto rate = activity.rate(wanted.signal, wanted.direction)) evidence.emplace(std::string(wanted.name) + "_per_second", *rate);
+      if (const auto rate = activity.rate(wanted.signal, wanted.direction))
+        evidence.emplace(std::string(wanted.name) + "_per_second", *rate);
     }
-    if (const auto share = activity.pause_share(Direction::rx, port.speed_mbit)) evidence["rx_pause_share"] = *share;
-    if (const auto share = activity.pause_share(Direction::tx, port.speed_mbit)) evidence["tx_pause_share"] = *share;
+    if (const auto share = activity.pause_share(Direction::rx, port.speed_mbit))
+      evidence["rx_pause_share"] = *share;
+    if (const auto share = activity.pause_share(Direction::tx, port.speed_mbit))
+      evidence["tx_pause_share"] = *share;
     const std::uint8_t meant = protected_priorities(port.profile);
-    if (const auto bytes = meant == 0 ? std::nullopt : activity.total(Signal::priority_bytes, Direction::none, meant)) {
+    if (const auto bytes =
+            meant == 0 ? std::nullopt : activity.total(Signal::priority_bytes, Direction::none, meant)) {
       evidence["protected_bytes_per_second"] = *bytes / activity.seconds;
     }
   }

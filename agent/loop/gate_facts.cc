@@ -1,7 +1,5 @@
 #include "agent/loop/gate_facts.h"
 
-#include <fmt/core.h>
-
 #include "agent/reconcile/plan.h"
 
 namespace roced {
@@ -17,36 +15,55 @@ std::string why_counters_are_busy(const Node& node, const PortState& port) {
 std::string why_busy(const Node& node, const PortState& port) {
   if (std::string traffic = why_traffic_is_busy(node, port); !traffic.empty()) return traffic;
   if (!port.queue_pairs) return "its queue pairs cannot be listed";
-  return *port.queue_pairs == 0 ? "" : fmt::format("{} queue pairs are connected", *port.queue_pairs);
+  return *port.queue_pairs == 0 ? "" : "queue pairs are connected";
 }
 
 void add_bond_facts(const Node& node, const PortState& port, GateFacts& facts) {
   const int bond = port.port.bond_index;
   if (bond == 0) return;
   facts.in_bond = port.port.is_bond_member();
-  // A change to the bond itself reaches every member at once. A member that we have just disturbed is no help.
-  facts.last_working_member = port.port.is_bond() || std::ranges::none_of(node.links, [&](const auto& entry) {
-    const Link& link = entry.second;
-    const bool disturbed = std::ranges::any_of(node.ports, [&](const auto& other) {
-      return other.second->port.ifindex == link.index && other.second->disturbance;
-    });
-    return link.master == bond && link.index != port.port.ifindex && link.up && !disturbed;
-  });
-  facts.bond_busy = facts.busy;
+  // A change to the bond itself reaches every member at once. A member that we have just disturbed is no
+  // help.
+  facts.last_working_member =
+      port.port.is_bond() || std::ranges::none_of(node.links, [&](const auto& entry) {
+        const Link& link = entry.second;
+        const bool disturbed = std::ranges::any_of(node.ports, [&](const auto& other) {
+          return other.second->port.ifindex == link.index && other.second->disturbance;
+        });
+        return link.master == bond && link.index != port.port.ifindex && link.up && link.serves_bond &&
+               !disturbed;
+      });
+  facts.bond_busy = facts.fresh ? "" : facts.busy;
   for (const auto& [id, other] : node.ports) {
-    if (facts.bond_busy.empty() && other->present && other->port.bond_index == bond) facts.bond_busy = why_counters_are_busy(node, *other);
+    if (!facts.bond_busy.empty() || !other->present || other->port.bond_index != bond ||
+        is_fresh(node, *other))
+      continue;
+    facts.bond_busy = why_counters_are_busy(node, *other);
   }
 }
 
-std::optional<Phase> earliest_pending(const std::vector<PortHandle>& peers) {
+// A bond's ToS and its members' DCB settings are one protective group, spread over several Ports.
+struct PeerChanges {
   std::optional<Phase> earliest;
+  bool move_traffic = false;
+  std::string held;
+};
+
+PeerChanges survey_peers(const std::vector<PortHandle>& peers) {
+  PeerChanges found;
   for (const PortHandle& peer : peers) {
-    if (!peer->observation && !peer->profile.empty()) return Phase::prepare;
+    if (!peer->observation && !peer->profile.empty()) return {Phase::prepare, true};
     for (const Change& change : peer->plan.changes) {
-      if (change.protective()) earliest = std::min(earliest.value_or(change.phase), change.phase);
+      if (!change.protective()) continue;
+      found.earliest = std::min(found.earliest.value_or(change.phase), change.phase);
+      found.move_traffic = found.move_traffic || (peer->port.is_bond() && change.phase == Phase::move);
+      // Not a hold that passes by itself, nor the echo of one of ours.
+      const bool lasting =
+          !change.hold.empty() && change.hold != "queued" && !change.hold.starts_with("bond_");
+      if (lasting) found.held = change.setting + " of " + peer->port.name();
     }
   }
-  return earliest;
+  return found;
 }
 
 std::string whose_turn(const Node& node, const PortState& port) {
@@ -54,7 +71,8 @@ std::string whose_turn(const Node& node, const PortState& port) {
   for (const auto& [id, other] : node.ports) {
     if (other.get() == &port) continue;
     if (other->link_lost) return other->port.name() + ", whose link has not come back since its repair";
-    if ((other->repair && other->repair->takes_turn) || (other->disturbance && other->disturbance->takes_turn)) {
+    if ((other->repair && other->repair->takes_turn) ||
+        (other->disturbance && other->disturbance->takes_turn)) {
       return "the repair of " + other->port.name();
     }
   }
@@ -96,24 +114,27 @@ bool is_fresh(const Node& node, const PortState& port) {
     return one.usage.fresh(one.port) && !(one.port.ethernet_side && node.stale(one, Source::ethtool)) &&
            !(one.port.rdma_side && node.stale(one, Source::rdma));
   };
-  return fresh(port) && std::ranges::all_of(node.bond_peers(port), [&](const PortHandle& peer) { return fresh(*peer); });
+  return fresh(port) &&
+         std::ranges::all_of(node.bond_peers(port), [&](const PortHandle& peer) { return fresh(*peer); });
 }
 
 Plan gated_plan(Node& node, PortState& port, const Profile& targets, Purpose purpose) {
   if (!port.observation) return {};
   const Driver& driver = driver_named(port.port.driver.driver);
-  const auto pending = earliest_pending(node.bond_peers(port));
-  Plan plan = make_plan(targets, *port.observation, driver, pending == Phase::move);
+  const PeerChanges peers = survey_peers(node.bond_peers(port));
+  Plan plan = make_plan(targets, *port.observation, driver, peers.move_traffic);
   if (plan.changes.empty()) return plan;
 
   GateFacts facts = gather_facts(node, port, purpose);
+  if (purpose != Purpose::undo)
+    std::tie(facts.peer_pending, facts.peer_held) = std::tie(peers.earliest, peers.held);
   if (purpose == Purpose::repair || purpose == Purpose::apply) {
-    facts.peer_pending = pending;
     for (auto& [name, budget] : node.memory_of(port).budgets) {
       const bool paid = port.repair && port.repair->writes.contains(name);
       if (paid || std::ranges::count(plan.changes, name, &Change::setting) == 0) continue;
       const auto contested = budget.contested_until;
-      if (const auto hold = budget.check(node.now(), node.config.write_budget, purpose == Purpose::apply)) facts.blocked[name] = *hold;
+      if (const auto hold = budget.check(node.now(), node.config.write_budget, purpose == Purpose::apply))
+        facts.blocked[name] = *hold;
       if (contested != budget.contested_until) node.journal.memory_changed();
     }
   }

@@ -47,7 +47,7 @@ void start_afresh(PortState& state, const Config& config, Instant now) {
 bool takes_the_place_of(const Port& one, const Port& other) {
   return (!one.netdev.empty() && one.netdev == other.netdev) ||
          (!one.device.name.empty() && one.device.name == other.device.name && one.number == other.number &&
- !other.is_bond_member());
+          !other.is_bond_member());
 }
 
 }  // namespace
@@ -55,7 +55,10 @@ bool takes_the_place_of(const Port& one, const Port& other) {
 void Inventory::start_discovery(const std::function<void(const Status&, Duration)>& done) {
   heard_of_since_dump_.clear();
   node_.run_timed(
-      Lane::rtnl, [filter = filter_of(node_.config), memory = memory_](HostReader& host) { return discover(host, filter, memory); },
+      Lane::rtnl,
+      [filter = filter_of(node_.config), memory = memory_](HostReader& host) {
+        return discover(host, filter, memory);
+      },
       [this, done, hash = node_.config.hash](Result<Topology> topology, Duration time) {
         done(topology ? Status() : topology.error(), time);
         if (topology && hash == node_.config.hash) adopt(std::move(*topology));
@@ -75,8 +78,11 @@ void Inventory::adopt(Topology topology) {
     links.insert(node_.links.extract(index));
   }
   node_.links = std::move(links);
-  std::erase_if(born_, [&](const auto& entry) { return now - entry.second > kNewbornFor || !node_.links.contains(entry.first); });
-  if (!std::exchange(has_dump_, true) && topology.ports.empty()) log::info("no RDMA port found; still watching for one");
+  std::erase_if(born_, [&](const auto& entry) {
+    return now - entry.second > kNewbornFor || !node_.links.contains(entry.first);
+  });
+  if (!std::exchange(has_dump_, true) && topology.ports.empty())
+    log::info("no RDMA port found; still watching for one");
 
   std::set<std::string> present;
   for (Port& port : topology.ports) {
@@ -92,6 +98,8 @@ void Inventory::adopt(Topology topology) {
 void Inventory::adopt_port(Port port) {
   PortHandle& handle = node_.ports[port.id];
   const bool known = handle && handle->present;
+  if (handle && (!known || handle->port.ifindex != port.ifindex))
+    handle->reappeared = node_.env.runtime.wall_time();
   if (!handle) handle = std::make_shared<PortState>();
   PortState& state = *handle;
   const Port old = std::exchange(state.port, std::move(port));
@@ -102,13 +110,15 @@ void Inventory::adopt_port(Port port) {
   const bool new_device = old.device.index != now.device.index || old.rdma_side != now.rdma_side;
   if (new_netdev || new_device) {
     start_afresh(state, node_.config, node_.now());
-    node_.journal.record(state.event(known ? "port_changed" : "port_found",
-                                     now.device.name.empty() ? "no RDMA device" : fmt::format("{} port {}", now.device.name, now.number)));
+    node_.journal.record(state.event(
+        known ? "port_changed" : "port_found",
+        now.device.name.empty() ? "no RDMA device" : fmt::format("{} port {}", now.device.name, now.number)));
   } else if (old.netdev != now.netdev || old.device.name != now.device.name) {
     ++state.generation;
     call_off_repair(state);
     read_again(state, {Source::rdma, Source::ethtool, Source::settings});
-    node_.journal.record(state.event("port_renamed", fmt::format("was {} on {}", old.netdev, old.device.name)));
+    node_.journal.record(
+        state.event("port_renamed", fmt::format("was {} on {}", old.netdev, old.device.name)));
   }
   if (new_netdev) {
     constexpr std::uint64_t kNewbornBytes = std::uint64_t{1024} * 1024;
@@ -119,8 +129,13 @@ void Inventory::adopt_port(Port port) {
     state.disturbance.reset();
     state.link_lost = false;
     if (node_.env.accept_lldp && now.ethernet_side) {
-      node_.run_timed(Lane::rtnl, [accept = node_.env.accept_lldp, index = now.ifindex](HostReader&) { accept(index); return true; },
-                      [](bool, Duration) {});
+      node_.run_timed(
+          Lane::rtnl,
+          [accept = node_.env.accept_lldp, index = now.ifindex](HostReader&) {
+            accept(index);
+            return true;
+          },
+          [](bool, Duration) {});
     }
   }
   if (now.ifindex != 0) set_link(state, node_.links.at(now.ifindex));
@@ -128,7 +143,8 @@ void Inventory::adopt_port(Port port) {
 }
 
 void Inventory::bind_rule(PortState& state) {
-  const Rule rule = node_.config.rule_for(state.port);
+  Rule rule = node_.config.rule_for(state.port);
+  if (node_.env.observe_only) rule.mode = Mode::observe;
   Profile profile = applicable_settings(node_.config.profile_for(rule), state.port);
   if (profile != state.profile || rule.mode != state.rule.mode || rule.disruptive != state.rule.disruptive) {
     ++state.generation;
@@ -157,9 +173,11 @@ void Inventory::retire_missing(const std::set<std::string>& present) {
       node_.journal.record(state.event("port_removed"));
     }
     // Bonds and VFs come and go by design. A reload is how an operator says that a port is gone for good.
-    const bool replaced = std::ranges::any_of(present, [&](const auto& id) { return takes_the_place_of(node_.ports.at(id)->port, state.port); });
+    const bool replaced = std::ranges::any_of(
+        present, [&](const auto& id) { return takes_the_place_of(node_.ports.at(id)->port, state.port); });
     if (entry.first.starts_with("expected/")) return config_changed_;
-    return replaced || config_changed_ || state.port.is_bond() || state.port.virtual_function || !(state.seen_up || state.declared);
+    return replaced || config_changed_ || state.port.is_bond() || state.port.virtual_function ||
+           !(state.seen_up || state.declared);
   });
 }
 
@@ -167,17 +185,25 @@ void Inventory::add_expected() {
   for (const Rule& rule : node_.config.ports) {
     const Selector& match = rule.match;
     if (!match.names_one_port()) continue;
-    const std::string device = match.rdma_device.empty() && match.netdev.empty() ? match.pci : match.rdma_device;
-    const Port port{.id = printable("expected/" + match.netdev + "/" + device), .netdev = match.netdev, .device = {device}, .pci = match.pci};
+    const std::string device =
+        match.rdma_device.empty() && match.netdev.empty() ? match.pci : match.rdma_device;
+    const Port port{.id = printable("expected/" + match.netdev + "/" + device),
+                    .netdev = match.netdev,
+                    .device = {device},
+                    .pci = match.pci};
     const bool accounted_for =
-        std::ranges::any_of(node_.config.exclude, [&](const Selector& excluded) { return excluded.matches(port); }) ||
+        std::ranges::any_of(node_.config.exclude,
+                            [&](const Selector& excluded) { return excluded.matches(port); }) ||
         std::ranges::any_of(node_.ports, [&](const auto& entry) {
-          return entry.first != port.id && (match.matches(entry.second->port) || (!port.netdev.empty() && port.netdev == entry.second->port.netdev));
+          return entry.first != port.id &&
+                 (match.matches(entry.second->port) ||
+                  (!port.netdev.empty() && port.netdev == entry.second->port.netdev));
         });
     if (accounted_for) {
       node_.ports.erase(port.id);
     } else if (!node_.ports.contains(port.id)) {
-      node_.ports[port.id] = std::make_shared<PortState>(PortState{.port = port, .present = false, .declared = true, .rule = rule});
+      node_.ports[port.id] = std::make_shared<PortState>(
+          PortState{.port = port, .present = false, .declared = true, .rule = rule});
     }
   }
 }
@@ -191,7 +217,9 @@ void Inventory::config_changed() {
     for (SourceState& source : state->sources) source.due = std::min(source.due, node_.now());
     // A port that is now excluded must get no write before discovery drops it.
     bind_rule(*state);
-    if (std::ranges::any_of(node_.config.exclude, [&port = state->port](const Selector& excluded) { return excluded.matches(port); })) {
+    if (std::ranges::any_of(node_.config.exclude, [&port = state->port](const Selector& excluded) {
+          return excluded.matches(port);
+        })) {
       state->profile.clear();
       call_off_repair(*state);
     }
@@ -219,7 +247,8 @@ void Inventory::update_link(const Link& link) {
 // Container hosts make and remove veths all day.
 bool Inventory::could_matter(const Link& link) const {
   return link.kind.empty() || link.kind == "bond" || link.kind == "vlan" ||
-         std::ranges::any_of(node_.config.ports, [&](const Rule& rule) { return rule.match.netdev == link.name; }) ||
+         std::ranges::any_of(node_.config.ports,
+                             [&](const Rule& rule) { return rule.match.netdev == link.name; }) ||
          std::ranges::any_of(node_.ports, [&](const auto& entry) {
            const Port& port = entry.second->port;
            return port.ifindex == link.index || (link.master != 0 && port.bond_index == link.master);
@@ -234,7 +263,8 @@ void Inventory::on_link_changed(const Link& link) {
     node_.discovery.urgent = true;
   }
   for (const auto& [id, state] : node_.ports) {
-    if (state->present && state->port.ifindex == link.index) read_again(*state, {Source::link, Source::settings});
+    if (state->present && state->port.ifindex == link.index)
+      read_again(*state, {Source::link, Source::settings});
   }
   update_link(link);
 }

@@ -16,11 +16,16 @@ Node::Node(Environment environment, Config initial, const std::function<void()>&
 bool Node::has_source(const PortState& port, Source source) const {
   if (!port.present) return false;
   switch (source) {
-    case Source::rdma: return port.port.rdma_side;
-    case Source::ethtool: return port.port.ethernet_side && !env.files_only;
-    case Source::pcie: return !port.port.pci.empty() && !port.port.is_bond() && !port.port.virtual_function;
-    case Source::settings: return !port.profile.empty() || port.neighbor || !port.order.expired();
-    case Source::link: break;
+    case Source::rdma:
+      return port.port.rdma_side;
+    case Source::ethtool:
+      return port.port.ethernet_side && !env.files_only;
+    case Source::pcie:
+      return !port.port.pci.empty() && !port.port.is_bond() && !port.port.virtual_function;
+    case Source::settings:
+      return !port.profile.empty() || port.neighbor || !port.order.expired();
+    case Source::link:
+      break;
   }
   return true;
 }
@@ -33,14 +38,18 @@ bool Node::stale(const SourceState& source, bool takes_rtnl) const {
   return takes_rtnl && time >= source.due && (rtnl_stuck() || time < source.left_alone_until);
 }
 
-bool Node::stale(const PortState& port, Source source) const { return stale(port.source(source), takes_rtnl(source)); }
+bool Node::stale(const PortState& port, Source source) const {
+  return stale(port.source(source), takes_rtnl(source));
+}
 
 bool Node::ready() const {
   if (!discovery.tried) return stale(discovery, true);
   return std::ranges::all_of(ports, [&](const auto& entry) {
     for (std::size_t index = 0; index < kSourceNames.size(); ++index) {
       const auto source = static_cast<Source>(index);
-      if (has_source(*entry.second, source) && !entry.second->source(source).tried && !stale(*entry.second, source)) return false;
+      if (has_source(*entry.second, source) && !entry.second->source(source).tried &&
+          !stale(*entry.second, source))
+        return false;
     }
     return true;
   });
@@ -65,7 +74,8 @@ std::vector<PortHandle> Node::bond_peers(const PortState& port) const {
   std::vector<PortHandle> peers;
   if (port.port.bond_index == 0) return peers;
   for (const auto& [id, other] : ports) {
-    if (other->present && other->port.bond_index == port.port.bond_index && other->port.is_bond() != port.port.is_bond()) {
+    if (other->present && other->port.bond_index == port.port.bond_index &&
+        other->port.is_bond() != port.port.is_bond()) {
       peers.push_back(other);
     }
   }
@@ -77,7 +87,8 @@ std::vector<PortHandle> Node::ports_named(const std::string& name) const {
   for (const auto& [id, state] : ports) {
     const Port& port = state->port;
     const bool by_alias = !port.is_bond() && std::ranges::count(port.aliases, name) > 0;
-    if (name.empty() || by_alias || name == id || name == port.name() || name == port.device.name || name == port.pci) {
+    if (name.empty() || by_alias || name == id || name == port.name() || name == port.device.name ||
+        name == port.pci) {
       found.push_back(state);
     }
   }

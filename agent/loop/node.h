@@ -17,9 +17,10 @@ struct Environment {
   Storage& storage;
   std::string node_name;
   std::string boot_id;
-  double rollout_draw = 0;   // from 0 to 1: this node's place in `rollout_spread`
-  bool files_only = false;   // the host is a copy of sysfs
+  double rollout_draw = 0;       // from 0 to 1: this node's place in `rollout_spread`
+  bool files_only = false;       // the host is a copy of sysfs
   bool only_on_request = false;  // write for `apply` and `rollback`, and never by itself
+  bool observe_only = false;     // whatever the configuration and rocectl say
   bool simulated = false;
   std::function<void(int ifindex)> accept_lldp;  // blocks on RTNL
 };
@@ -47,7 +48,9 @@ struct Node {
   std::map<std::string, int> checks;
 
   [[nodiscard]] Instant now() const { return env.runtime.now(); }
-  [[nodiscard]] bool rtnl_stuck() const { return rtnl_jobs > 0 && now() - rtnl_busy_since >= config.read_timeout; }
+  [[nodiscard]] bool rtnl_stuck() const {
+    return rtnl_jobs > 0 && now() - rtnl_busy_since >= config.read_timeout;
+  }
   [[nodiscard]] bool has_source(const PortState& port, Source source) const;
   [[nodiscard]] bool stale(const SourceState& source, bool takes_rtnl) const;
   [[nodiscard]] bool stale(const PortState& port, Source source) const;

@@ -27,24 +27,34 @@ bool counts_rdma_traffic(const PortState& port, Source source) {
 Duration Poller::interval_of(const PortState& port, Source source) const {
   if (is_counter_source(source)) return node_.config.counter_interval;
   // The RDMA port follows its netdev a moment later, and an InfiniBand port has no events at all.
-  const bool unsettled = source == Source::link && port.port.rdma_side && (!port.link || port.rdma_active != port.link->up);
-  return unsettled ? std::min<Duration>(node_.config.verify_interval, std::max<Duration>(node_.config.counter_interval, 1s))
+  const bool unsettled =
+      source == Source::link && port.port.rdma_side && (!port.link || port.rdma_active != port.link->up);
+  return unsettled ? std::min<Duration>(node_.config.verify_interval,
+                                        std::max<Duration>(node_.config.counter_interval, 1s))
                    : node_.config.verify_interval;
 }
 
-Poller::Candidate Poller::candidate(const PortHandle& port, Source source) const {
+Poller::Candidate Poller::candidate(const PortHandle& port, Source source, Instant now) const {
   const SourceState& state = port ? port->source(source) : node_.discovery;
   if (state.in_flight_since) return {};
   if (port && source == Source::settings) {
     // A repair reads for itself, and none can be judged before the port's traffic is known.
-    const auto pending = [&](Source other) { return node_.has_source(*port, other) && !port->source(other).tried && !node_.stale(*port, other); };
+    const auto pending = [&](Source other) {
+      const SourceState& counters = port->source(other);
+      const bool awaited = !counters.tried ||
+                           (port->recount_asked && counters.last_start < port->recount_asked) ||
+                           (port->recount_asked && counters.in_flight_since);
+      return node_.has_source(*port, other) && awaited && !node_.stale(*port, other);
+    };
     if (port->repair || pending(Source::rdma) || pending(Source::ethtool)) return {};
   }
-  Candidate wanted{port, source, state.urgent ? Use::event : Use::periodic, state.urgent ? Instant() : state.due};
-  if (port && is_counter_source(source) && state.last_start && node_.now() < std::min(port->fast_until, wanted.time) &&
+  Candidate wanted{port, source, state.urgent ? Use::event : Use::periodic,
+                   state.urgent ? Instant() : state.due};
+  if (port && is_counter_source(source) && state.last_start &&
+      now < std::min(port->fast_until, wanted.time) &&
       !(source == Source::ethtool && driver_named(port->port.driver.driver).counters_refresh_each_second)) {
     Instant soon = *state.last_start + node_.config.fast_interval;
-    if (takes_rtnl(source)) soon = std::max(soon, node_.budget.available_at(Use::fast, node_.now()));
+    if (takes_rtnl(source)) soon = std::max(soon, node_.budget.available_at(Use::fast, now));
     if (soon < wanted.time) wanted = {port, source, Use::fast, soon};
   }
   wanted.time = std::max(wanted.time, state.left_alone_until);
@@ -65,14 +75,14 @@ Instant Poller::tick() {
       best = std::move(wanted);
     }
   };
-  consider_for_rtnl(candidate(nullptr, {}));
+  consider_for_rtnl(candidate(nullptr, {}, now));
   for (const auto& [id, port] : node_.ports) {
     for (std::size_t index = 0; index < kSourceNames.size(); ++index) {
       const auto source = static_cast<Source>(index);
       if (!node_.has_source(*port, source)) continue;
       if (takes_rtnl(source)) {
-        if (node_.rtnl_jobs == 0) consider_for_rtnl(candidate(port, source));
-      } else if (const Candidate wanted = candidate(port, source); wanted.time <= now) {
+        if (node_.rtnl_jobs == 0) consider_for_rtnl(candidate(port, source, now));
+      } else if (const Candidate wanted = candidate(port, source, now); wanted.time <= now) {
         start(port, source, wanted.use);
       } else {
         wake = std::min(wake, wanted.time);
@@ -86,14 +96,16 @@ Instant Poller::tick() {
 void Poller::begin(SourceState& source, Duration interval, Use use) {
   const Instant now = node_.now();
   if (use != Use::event) source.interval = source.last_start ? now - *source.last_start : interval;
-  if (source.interval == Duration() || (use == Use::periodic && source.interval < interval * 11 / 10)) source.interval = interval;
+  if (source.interval == Duration() || (use == Use::periodic && source.interval < interval * 11 / 10))
+    source.interval = interval;
   // On a grid, so that all ports share one wake-up and a late read does not delay the next.
   source.due = Instant((now.time_since_epoch() + interval / 10) / interval * interval + interval);
   source.in_flight_since = source.last_start = now;
   source.urgent = false;
 }
 
-void Poller::finish(SourceState& source, const std::string& kind, const std::string& owner, const Status& status, Duration time) {
+void Poller::finish(SourceState& source, const std::string& kind, const std::string& owner,
+                    const Status& status, Duration time) {
   ReadTotals& totals = node_.reads[kind];
   ++totals.reads;
   totals.time += time;
@@ -109,9 +121,11 @@ void Poller::finish(SourceState& source, const std::string& kind, const std::str
   ++totals.errors;
   ++source.errors;
   source.last_error = status ? "the read took " + format_duration(time) : status.error().message;
-  if (!std::exchange(source.failing, true)) log::warning(fmt::format("{}: {}: {}; backing off", owner, kind, source.last_error));
+  if (!std::exchange(source.failing, true))
+    log::warning(fmt::format("{}: {}: {}; backing off", owner, kind, source.last_error));
   // After a hang the pause is at least as long as the hang, so that one NIC cannot take most of RTNL.
-  source.back_off = std::min<Duration>(std::max(source.back_off * 2, overdue ? time : 250ms), overdue ? 15min : 1min);
+  source.back_off =
+      std::min<Duration>(std::max(source.back_off * 2, overdue ? time : 250ms), overdue ? 15min : 1min);
   source.left_alone_until = node_.now() + source.back_off;
 }
 
@@ -138,10 +152,13 @@ template <typename Work, typename UseResult>
 void Poller::read(const PortHandle& port, Source source, Work work, UseResult use) {
   node_.run_timed(
       takes_rtnl(source) ? Lane::rtnl : Lane::device,
-      [work = std::move(work), copy = port->port, collectors = port->collectors](HostReader& host) { return work(host, copy, *collectors); },
+      [work = std::move(work), copy = port->port, collectors = port->collectors](HostReader& host) {
+        return work(host, copy, *collectors);
+      },
       [this, port, source, use = std::move(use), generation = port->generation](auto result, Duration time) {
         Duration locked = time;
-        if constexpr (requires { result->observation; }) locked -= result ? result->observation.unlocked_time : Duration();
+        if constexpr (requires { result->observation; })
+          locked -= result ? result->observation.unlocked_time : Duration();
         if (takes_rtnl(source)) charge(time < node_.config.read_timeout ? locked : time);
         SourceState& state = port->source(source);
         if (generation != port->generation) {
@@ -153,10 +170,12 @@ void Poller::read(const PortHandle& port, Source source, Work work, UseResult us
         if (time >= node_.config.read_timeout) {
           // Whatever hung this read would hang the port's others, and those hold RTNL against everyone.
           for (const Source other : {Source::ethtool, Source::link, Source::settings}) {
-            port->source(other).left_alone_until = std::max(port->source(other).left_alone_until, state.left_alone_until);
+            port->source(other).left_alone_until =
+                std::max(port->source(other).left_alone_until, state.left_alone_until);
           }
         }
-        if (!result && (result.error().code == ENODEV || result.error().code == EINVAL)) node_.discovery.urgent = true;
+        if (!result && (result.error().code == ENODEV || result.error().code == EINVAL))
+          node_.discovery.urgent = true;
         if (result) use(std::move(*result));
         if (state.failing) port->usage.mark_unknown(node_.now());
       });
@@ -164,8 +183,9 @@ void Poller::read(const PortHandle& port, Source source, Work work, UseResult us
 
 void Poller::read_rdma(const PortHandle& port) {
   const bool has_ethtool = !node_.env.files_only && port->port.ifindex != 0;
-  const bool with_port_files = !has_ethtool || (!counts_rdma_traffic(*port, Source::ethtool) &&
-                                                (port->reads_port_files || !counts_rdma_traffic(*port, Source::rdma)));
+  const bool with_port_files =
+      !has_ethtool || (!counts_rdma_traffic(*port, Source::ethtool) &&
+                       (port->reads_port_files || !counts_rdma_traffic(*port, Source::rdma)));
   port->reads_port_files = with_port_files;
   using Read = std::pair<Sample, std::vector<Error>>;
   read(
@@ -190,7 +210,10 @@ void Poller::read_rdma(const PortHandle& port) {
 
 void Poller::read_link(const PortHandle& port) {
   read(
-      port, Source::link, [](HostReader& host, const Port& which, Collectors& collectors) { return collectors.link.read(host, which); },
+      port, Source::link,
+      [](HostReader& host, const Port& which, Collectors& collectors) {
+        return collectors.link.read(host, which);
+      },
       [this, port](LinkDetails details) {
         port->speed_mbit = details.speed_mbit;
         port->rdma_active = details.rdma.active;
@@ -204,7 +227,8 @@ void Poller::read_link(const PortHandle& port) {
 void Poller::read_settings(const PortHandle& port, bool periodic) {
   read(
       port, Source::settings,
-      [request = plan_settings_read(node_, *port, periodic)](HostReader& host, const Port& which, Collectors&) {
+      [request = plan_settings_read(node_, *port, periodic)](HostReader& host, const Port& which,
+                                                             Collectors&) {
         return perform_settings_read(host, which, request);
       },
       [this, port](SettingsRead result) {
@@ -216,18 +240,33 @@ void Poller::read_settings(const PortHandle& port, bool periodic) {
 
 void Poller::start(const PortHandle& port, Source source, Use use) {
   begin(port->source(source), interval_of(*port, source), use);
-  const auto on_sample = [this, port, source](Sample sample) { watcher_.on_sample(*port, source, std::move(sample)); };
+  const auto on_sample = [this, port, source](Sample sample) {
+    watcher_.on_sample(*port, source, std::move(sample));
+  };
   switch (source) {
-    case Source::rdma: read_rdma(port); break;
-    case Source::link: read_link(port); break;
-    case Source::settings: read_settings(port, use == Use::periodic); break;
+    case Source::rdma:
+      read_rdma(port);
+      break;
+    case Source::link:
+      read_link(port);
+      break;
+    case Source::settings:
+      read_settings(port, use == Use::periodic);
+      break;
     case Source::ethtool:
-      read(port, source, [](HostReader& host, const Port& which, Collectors& collectors) { return collectors.ethtool.read(host, which); }, on_sample);
+      read(
+          port, source,
+          [](HostReader& host, const Port& which, Collectors& collectors) {
+            return collectors.ethtool.read(host, which);
+          },
+          on_sample);
       break;
     case Source::pcie:
       read(
           port, source,
-          [](HostReader& host, const Port& which, Collectors& collectors) { return Result(collectors.pcie.read(host, which)); },
+          [](HostReader& host, const Port& which, Collectors& collectors) {
+            return Result(collectors.pcie.read(host, which));
+          },
           [port, on_sample](PcieDetails details) {
             port->pcie = details.link;
             on_sample(std::move(details.errors));

@@ -24,10 +24,11 @@ class Poller {
     Instant time = kNever;  // when it is wanted
   };
 
-  [[nodiscard]] Candidate candidate(const PortHandle& port, Source source) const;
+  [[nodiscard]] Candidate candidate(const PortHandle& port, Source source, Instant now) const;
   [[nodiscard]] Duration interval_of(const PortState& port, Source source) const;
   void begin(SourceState& source, Duration interval, ReadBudget::Use use);
-  void finish(SourceState& source, const std::string& kind, const std::string& owner, const Status& status, Duration time);
+  void finish(SourceState& source, const std::string& kind, const std::string& owner, const Status& status,
+              Duration time);
   void charge(Duration time);
   void start_discovery(ReadBudget::Use use);
   void start(const PortHandle& port, Source source, ReadBudget::Use use);

@@ -23,13 +23,15 @@ std::string hash_enforced(const PortState& port) {
 void reconcile_memory(Node& node, PortState& port, const Profile& previous) {
   const bool remembered = node.journal.memory().ports.contains(port.port.id);
   // Netdevs with no PCI address can come and go without end, and each would be remembered for ever.
-  const bool worth_remembering = port.port.configurable() && (!port.port.pci.empty() || !port.profile.empty());
+  const bool worth_remembering =
+      port.port.configurable() && (!port.port.pci.empty() || !port.profile.empty());
   if (!remembered && !worth_remembering) return;
   PortMemory& memory = node.memory_of(port);
   if (memory.used_ifindex != 0 && memory.used_ifindex == port.port.ifindex) port.usage.mark_used();
 
   // Settings lost to a driver reload are not the work of a rival.
-  const std::string incarnation = fmt::format("{}/{}", port.port.ifindex, port.port.device.index.value_or(UINT32_MAX));
+  const std::string incarnation =
+      fmt::format("{}/{}", port.port.ifindex, port.port.device.index.value_or(UINT32_MAX));
   if (std::exchange(memory.incarnation, incarnation) != incarnation) {
     memory.budgets.clear();
     memory.failed_undo.clear();
@@ -48,7 +50,8 @@ void reconcile_memory(Node& node, PortState& port, const Profile& previous) {
   if (!memory.profile_hash.empty() && hash != "observe") {
     const Duration delay = from_seconds(to_seconds(node.config.rollout_spread) * node.env.rollout_draw);
     memory.rollout_due = node.now() + delay;
-    node.journal.record(port.event("profile_changed", "while the port is in use, it is due in " + format_duration(delay)));
+    node.journal.record(
+        port.event("profile_changed", "while the port is in use, it is due in " + format_duration(delay)));
   }
   memory.profile_hash = hash;
   node.journal.memory_changed();
@@ -58,7 +61,9 @@ void expire_freezes(Node& node) {
   const auto expire = [&](std::optional<Freeze>& freeze, const std::string& port_id) {
     if (!freeze || !freeze->until || node.env.runtime.wall_time() < *freeze->until) return;
     const auto port = node.ports.find(port_id);
-    node.journal.record({.kind = "thaw", .netdev = port == node.ports.end() ? "" : port->second->port.name(), .port_id = port_id,
+    node.journal.record({.kind = "thaw",
+                         .netdev = port == node.ports.end() ? "" : port->second->port.name(),
+                         .port_id = port_id,
                          .message = "the freeze expired: " + freeze->reason});
     freeze.reset();
     node.journal.memory_changed();

@@ -83,6 +83,7 @@ struct Repair {
 struct Disturbance {
   Instant written = kNever;  // kNever while the write is under way
   bool takes_turn = false;
+  std::optional<Instant> up_since;
 };
 
 struct ReadPause {
@@ -95,6 +96,7 @@ struct PortState {
   bool present = true;
   bool declared = false;
   bool seen_up = false;
+  std::optional<WallTime> reappeared;
   std::uint64_t generation = 0;  // a read that began in an earlier one is discarded
   Rule rule;
   Profile profile;  // the part that applies to this port
@@ -132,18 +134,24 @@ struct PortState {
   std::weak_ptr<Order> order;
   std::optional<Repair> repair;
   std::optional<Disturbance> disturbance;
-  bool link_lost = false;  // it did not come back after a repair
+  bool link_lost = false;                // it did not come back after a repair
+  std::optional<Instant> recount_asked;  // a disruptive change awaits counters newer than this
+  int skipped_writes = 0;                // in a row
+  std::string last_skip;
   Instant next_attempt;
   std::map<std::string, RepairCount> repair_counts;
   std::optional<WallTime> last_write;
 
   SourceState& source(Source which) { return sources.at(static_cast<std::size_t>(which)); }
-  [[nodiscard]] const SourceState& source(Source which) const { return sources.at(static_cast<std::size_t>(which)); }
+  [[nodiscard]] const SourceState& source(Source which) const {
+    return sources.at(static_cast<std::size_t>(which));
+  }
 
   // The netdev's state, or the RDMA port's where there is none.
   [[nodiscard]] std::optional<bool> up() const { return link ? link->up : rdma_active; }
   [[nodiscard]] Event event(std::string kind, std::string message = {}) const {
-    return {.kind = std::move(kind), .netdev = port.name(), .port_id = port.id, .message = std::move(message)};
+    return {
+        .kind = std::move(kind), .netdev = port.name(), .port_id = port.id, .message = std::move(message)};
   }
   [[nodiscard]] Checkpoint checkpoint(Instant now) const {
     Checkpoint copy{.time = now};

@@ -33,7 +33,9 @@ class ReadBudget {
   }
 
  private:
-  [[nodiscard]] double spent(Instant now) const { return std::max(0.0, spent_ - to_seconds(now - updated_) * refill_); }
+  [[nodiscard]] double spent(Instant now) const {
+    return std::max(0.0, spent_ - to_seconds(now - updated_) * refill_);
+  }
   void set_spent(double seconds, Instant now) {
     spent_ = seconds;
     updated_ = now;

@@ -25,7 +25,8 @@ void record_conditions(Node& node, PortState& port) {
     node.journal.record(std::move(event));
 
     const auto last = port.last_incident.find(change.condition);
-    const bool recorded_lately = last != port.last_incident.end() && change.since - last->second < kIncidentGap;
+    const bool recorded_lately =
+        last != port.last_incident.end() && change.since - last->second < kIncidentGap;
     if (!change.active || !is_port_fault(change.condition) || port.incident || recorded_lately) continue;
     if (node.env.writer == nullptr || node.config.incidents_kept == 0) continue;
     port.last_incident[change.condition] = change.since;
@@ -48,17 +49,19 @@ void record_incident(Node& node, PortState& port) {
     if (status.condition == incident.trigger.condition && !status.active) status = incident.trigger;
   }
   const WallTime wall_time = node.env.runtime.wall_time();
-  const Json recording = {{"version", kIncidentVersion},
-                          {"time", format_time(incident.time)},
-                          {"node", printable(node.env.node_name)},
-                          {"condition", condition},
-                          {"detail", printable(incident.trigger.detail)},
-                          {"port", port_to_json(snapshot, now, wall_time)},
-                          {"evidence", gather_evidence(node, port, incident.before)},
-                          {"trace", trace_to_json(port.ring.since(incident.trigger.since - kIncidentLead), now, wall_time)}};
+  const Json recording = {
+      {"version", kIncidentVersion},
+      {"time", format_time(incident.time)},
+      {"node", printable(node.env.node_name)},
+      {"condition", condition},
+      {"detail", printable(incident.trigger.detail)},
+      {"port", port_to_json(snapshot, now, wall_time)},
+      {"evidence", gather_evidence(node, port, incident.before)},
+      {"trace", trace_to_json(port.ring.since(incident.trigger.since - kIncidentLead), now, wall_time)}};
   node.env.runtime.run(
       Lane::disk,
-      [&storage = node.env.storage, name = incident_name(incident.time, port.port.name(), condition), text = dump_json(recording),
+      [&storage = node.env.storage, name = incident_name(incident.time, port.port.name(), condition),
+       text = dump_json(recording),
        keep = node.config.incidents_kept] { return save_incident(storage, name, text, keep); },
       [](const Status& status) {
         if (!status) log::warning("an incident could not be saved: " + status.error().message);

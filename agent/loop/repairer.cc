@@ -14,8 +14,11 @@ namespace {
 
 // A decision older than this is made again.
 constexpr Duration kDecisionLasts = 5s;
+constexpr Duration kSampleLasts = 2s;
 // The kernel reports a loss of carrier up to a second late.
 constexpr Duration kFlapShowsWithin = 1500ms;
+// Carrier is not enough for a bond to use a member again.
+constexpr Duration kMemberRejoinsWithin = 5s;
 constexpr Duration kCarrierTimeout = 1min;
 // Widening, narrowing, and once more after a driver's own reset.
 constexpr int kMostWritesOfASetting = 3;
@@ -31,7 +34,9 @@ Purpose purpose_of(const PortState& port) {
 }
 
 bool awaits_its_turn(const PortState& port) {
-  return std::ranges::any_of(port.plan.changes, [](const Change& change) { return change.hold == "queued" || change.hold == "bond_order"; });
+  return std::ranges::any_of(port.plan.changes, [](const Change& change) {
+    return change.hold == "queued" || change.hold == "bond_order";
+  });
 }
 
 // The earliest value of each entry wins.
@@ -51,7 +56,13 @@ void Repairer::replan(PortState& port) {
 }
 
 void Repairer::consider(const PortHandle& port, bool may_start) {
+  const bool recounted = std::exchange(port->recount_asked, std::nullopt).has_value();
   replan(*port);
+  // The two sides of a bond plan around each other.
+  for (const PortHandle& peer : node_.bond_peers(*port)) {
+    if (!peer->repair) replan(*peer);
+    replan(*port);
+  }
   const Purpose purpose = purpose_of(*port);
   if (node_.env.writer == nullptr || node_.stopping || !may_start) return;
   if (first_free(port->plan) == nullptr) {
@@ -59,13 +70,25 @@ void Repairer::consider(const PortHandle& port, bool may_start) {
     return;
   }
   if ((purpose == Purpose::repair && node_.env.only_on_request) || node_.now() < port->next_attempt) return;
-  port->repair = Repair{.purpose = purpose, .takes_turn = !(is_fresh(node_, *port) && port->queue_pairs == 0)};
+  // With a long or stretched interval, traffic could have begun since the last sample.
+  const auto sampled = port->source(port->port.ethernet_side ? Source::ethtool : Source::rdma).last_start;
+  const bool disturbs = std::ranges::any_of(
+      port->plan.changes, [](const Change& change) { return change.disruptive && change.hold.empty(); });
+  if (disturbs && !recounted && sampled < node_.now() - kSampleLasts) {
+    port->recount_asked = node_.now();
+    for (const Source source : {Source::rdma, Source::ethtool, Source::settings})
+      port->source(source).urgent = true;
+    return;
+  }
+  port->repair =
+      Repair{.purpose = purpose, .takes_turn = !(is_fresh(node_, *port) && port->queue_pairs == 0)};
   advance(port);
 }
 
 void Repairer::advance(const PortHandle& port) {
   Repair& repair = port->repair.value();
-  const bool order_withdrawn = (repair.purpose == Purpose::apply || repair.purpose == Purpose::rollback) && port->order.expired();
+  const bool order_withdrawn =
+      (repair.purpose == Purpose::apply || repair.purpose == Purpose::rollback) && port->order.expired();
   if (*repair.called_off || order_withdrawn || !port->observation) {
     finish(*port);
     return;
@@ -79,7 +102,8 @@ void Repairer::advance(const PortHandle& port) {
   const Change* change = first_free(plan);
   if (change == nullptr) {
     if (undoing && !plan.changes.empty()) {
-      node_.journal.record(port->event("undo_skipped", plan.changes.front().setting + ": " + plan.changes.front().hold_detail));
+      node_.journal.record(port->event(
+          "undo_skipped", plan.changes.front().setting + ": " + plan.changes.front().hold_detail));
     }
     finish(*port);
   } else if (repair.writes[change->setting] >= kMostWritesOfASetting) {
@@ -98,23 +122,30 @@ void Repairer::advance(const PortHandle& port) {
 void Repairer::begin_step(const PortHandle& port, const Change& change) {
   Repair& repair = port->repair.value();
   const bool counted = repair.purpose == Purpose::repair || repair.purpose == Purpose::apply;
-  if (repair.writes[change.setting]++ == 0 && counted) node_.memory_of(*port).budgets[change.setting].repairs.push_back(node_.now());
+  if (repair.writes[change.setting]++ == 0 && counted)
+    node_.memory_of(*port).budgets[change.setting].repairs.push_back(node_.now());
   repair.step_in_flight = true;
   repair.takes_turn = repair.takes_turn || !is_fresh(node_, *port);
 
   const auto order = port->order.lock();
-  const bool permitted = repair.purpose != Purpose::undo && (port->rule.disruptive == Disruptive::always || (order && order->allow_disruptive));
+  const bool permitted = repair.purpose != Purpose::undo &&
+                         (port->rule.disruptive == Disruptive::always || (order && order->allow_disruptive));
   const bool relies_on_quiet = change.disruptive && (!permitted || port->port.bond_index != 0);
   const bool down = port->up() == false;
-  WriteStep step{.port = port->port,
-                 .change = change,
-                 .read_back = names_to_read(node_, *port),
-                 .needs_link_down = relies_on_quiet && down,
-                 .needs_no_queue_pairs = relies_on_quiet && !down && port->queue_pairs == 0,
-                 .called_off = [flag = repair.called_off, &host = node_.env.host, deadline = node_.now() + kDecisionLasts] {
-                   return *flag || host.now() > deadline;
-                 }};
+  WriteStep step{
+      .port = port->port,
+      .change = change,
+      .read_back = names_to_read(node_, *port),
+      .needs_link_down = relies_on_quiet && down,
+      .needs_no_queue_pairs = relies_on_quiet && !down && port->queue_pairs == 0,
+      .called_off = [flag = repair.called_off, &host = node_.env.host,
+                     deadline = node_.now() + kDecisionLasts] { return *flag || host.now() > deadline; }};
   step.read_back.insert(change.setting);
+  for (const auto& [name, value] : port->observation.value().values) {
+    const Setting& other = *find_setting(name);
+    const bool matters = name == "dcbx" || (change.protective() && other.phase() != Phase::independent);
+    if (value && matters && other.owner() == Owner::dcb) step.planned_around[name] = *value;
+  }
 
   const Setting& setting = *find_setting(change.setting);
   Event intent = port->event("write_intent");
@@ -135,14 +166,19 @@ void Repairer::begin_step(const PortHandle& port, const Change& change) {
 }
 
 void Repairer::write(const PortHandle& port, WriteStep step, const Event& intent) {
-  std::vector<PortHandle> disturbed = step.change.disruptive ? node_.bond_peers(*port) : std::vector<PortHandle>();
+  std::vector<PortHandle> disturbed =
+      step.change.disruptive ? node_.bond_peers(*port) : std::vector<PortHandle>();
   if (step.change.disruptive) disturbed.push_back(port);
   std::erase_if(disturbed, [](const PortHandle& one) { return one->up() != true; });
-  for (const PortHandle& one : disturbed) one->disturbance = {.takes_turn = one == port && port->repair.value().takes_turn};
+  for (const PortHandle& one : disturbed)
+    one->disturbance = {.takes_turn = one == port && port->repair.value().takes_turn};
 
   const Change change = step.change;
   node_.run_timed(
-      Lane::rtnl, [step = std::move(step), writer = node_.env.writer](HostReader& host) { return perform(host, *writer, step); },
+      Lane::rtnl,
+      [step = std::move(step), writer = node_.env.writer](HostReader& host) {
+        return perform(host, *writer, step);
+      },
       [this, port, change, intent, disturbed](WriteOutcome outcome, Duration time) {
         node_.rtnl_time += time;
         node_.budget.charge_write(time, node_.now());
@@ -169,18 +205,23 @@ void Repairer::end_step(const PortHandle& port, const Change& change, Event even
   if (outcome.kind == Kind::skipped) {
     auto& repairs = budgets[change.setting].repairs;
     if (--repair.writes[change.setting] == 0 && counted && !repairs.empty()) repairs.pop_back();
-    if (!*repair.called_off) port->next_attempt = node_.now() + 1s;
+    if (!*repair.called_off) {
+      port->next_attempt = node_.now() + 100ms * (1 << std::min(port->skipped_writes++, 12));
+      port->last_skip = change.setting + ": " + event.message;
+    }
     *repair.called_off = true;
     finish(*port);
     return;
   }
+  port->skipped_writes = 0;
   port->last_write = node_.env.runtime.wall_time();
   // A reading older than an event that came meanwhile must not hide it; only bad news is taken from here.
   if (outcome.link_after && port->link && node_.links.contains(outcome.link_after->index) &&
       outcome.link_after->carrier_losses > port->link->carrier_losses) {
     inventory_.update_link(*outcome.link_after);
   }
-  if (!*repair.called_off) store_settings_read(*port, {std::move(outcome.observation), {}, outcome.queue_pairs});
+  if (!*repair.called_off)
+    store_settings_read(*port, {std::move(outcome.observation), {}, outcome.queue_pairs});
 
   if (outcome.kind == Kind::ok) {
     if (counted) budgets[change.setting].record_success();
@@ -190,6 +231,12 @@ void Repairer::end_step(const PortHandle& port, const Change& change, Event even
     if (!counted) {
       finish(*port);
       return;
+    }
+    // These will drift again by our own hand, which is no sign of a rival.
+    for (const auto& [setting, count] : repair.writes) {
+      if (setting == change.setting) continue;
+      budgets[setting].refused = true;
+      budgets[setting].last_error = "undone when " + change.setting + " failed";
     }
     repair.purpose = Purpose::undo;
     repair.writes.clear();
@@ -212,24 +259,30 @@ void Repairer::fail(PortState& port, const std::string& setting, const std::stri
 void Repairer::finish(PortState& port) {
   const bool interrupted = port.repair && *port.repair->called_off;
   const bool failed = port.repair && port.repair->purpose == Purpose::undo;
+  if (failed && interrupted && port.present) {
+    node_.memory_of(port).failed_undo = "the undo was interrupted";
+    node_.journal.record(port.event("undo_skipped", "interrupted"));
+  }
   port.repair.reset();
   replan(port);
   const bool restored = std::ranges::all_of(port.plan.settings, [](const SettingStatus& status) {
     return status.state == SettingState::in_sync || status.state == SettingState::unsupported;
   });
-  if (purpose_of(port) == Purpose::rollback && port.observation && restored) {
+  if (purpose_of(port) == Purpose::rollback && !interrupted && restored &&
+      port.plan.settings.size() == node_.memory_of(port).originals.size()) {
     node_.memory_of(port).originals.clear();
     node_.memory_of(port).failed_undo.clear();
   }
   node_.journal.memory_changed();
   if (interrupted) port.source(Source::settings).urgent = true;
-  if (failed || !(interrupted || awaits_its_turn(port))) {
+  if (!interrupted && (failed || !awaits_its_turn(port))) {
     if (const auto order = port.order.lock()) {
       for (const SettingStatus& status : port.plan.settings) {
         const auto change = std::ranges::find(port.plan.changes, status.setting, &Change::setting);
         if (change == port.plan.changes.end() && status.state != SettingState::unreadable) continue;
         const std::string reason = change == port.plan.changes.end() ? status.reason : change->hold_detail;
-        order->left_undone.push_back(printable(fmt::format("{}: {}: {}", port.port.name(), status.setting, reason.empty() ? "a write failed" : reason)));
+        order->left_undone.push_back(printable(fmt::format("{}: {}: {}", port.port.name(), status.setting,
+                                                           reason.empty() ? "a write failed" : reason)));
       }
     }
     port.order.reset();
@@ -244,14 +297,19 @@ void Repairer::call_off(PortState& port) {
 }
 
 Instant Repairer::follow_disturbance(const PortHandle& port) {
-  const Instant written = port->disturbance.value().written;
-  if (written == kNever) return kNever;
-  const Instant deadline = written + (port->up() == true ? kFlapShowsWithin : kCarrierTimeout);
+  Disturbance& disturbance = port->disturbance.value();
+  if (disturbance.written == kNever) return kNever;
+  disturbance.up_since =
+      port->up() == true ? disturbance.up_since.value_or(node_.now()) : std::optional<Instant>();
+  const Duration settling = port->port.is_bond_member() ? kMemberRejoinsWithin : kFlapShowsWithin;
+  const Instant deadline = std::min(disturbance.written + kCarrierTimeout,
+                                    disturbance.up_since ? *disturbance.up_since + settling : kNever);
   if (node_.now() < deadline) return deadline;
   // If this repair killed a link, the same repair must not go on to the others.
-  port->link_lost = port->up() != true && port->disturbance.value().takes_turn;
+  port->link_lost = port->up() != true && disturbance.takes_turn;
   if (port->up() != true) {
-    node_.journal.record(port->event("link_lost", "no carrier " + format_duration(kCarrierTimeout) + " after a repair"));
+    node_.journal.record(
+        port->event("link_lost", "no carrier " + format_duration(kCarrierTimeout) + " after a repair"));
   }
   port->disturbance.reset();
   review();
@@ -276,9 +334,11 @@ void Repairer::review() {
     } else {
       report_repair_conditions(node_, *port);
     }
-    const bool may_write = node_.env.writer != nullptr && (!node_.env.only_on_request || !port->order.expired());
+    const bool may_write =
+        node_.env.writer != nullptr && (!node_.env.only_on_request || !port->order.expired());
     const bool order_is_over = !port->order.expired() && !awaits_its_turn(*port);
-    if (may_write && (first_free(port->plan) != nullptr || order_is_over) && node_.now() >= port->next_attempt) {
+    if (may_write && (first_free(port->plan) != nullptr || order_is_over) &&
+        node_.now() >= port->next_attempt) {
       port->source(Source::settings).urgent = true;
     }
   }

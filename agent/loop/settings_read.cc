@@ -22,12 +22,14 @@ SettingsRequest plan_settings_read(const Node& node, PortState& port, bool perio
   if (port.rule.mode == Mode::enforce || !port.order.expired()) request.targets = targets_of(node, port);
   // Each failed read can put a firmware error in the kernel's log.
   for (auto& [name, pause] : port.unreadable) {
-    if (periodic && port.observation && pause.skips_left-- > 0) request.paused.insert(request.names.extract(name));
+    if (periodic && port.observation && pause.skips_left-- > 0)
+      request.paused.insert(request.names.extract(name));
   }
   return request;
 }
 
-Result<SettingsRead> perform_settings_read(HostReader& host, const Port& port, const SettingsRequest& request) {
+Result<SettingsRead> perform_settings_read(HostReader& host, const Port& port,
+                                           const SettingsRequest& request) {
   // A read by name could be of another netdev, after a rename that we have not heard of yet.
   const auto link = host.link(port.ifindex);
   if (!link && !link.error().unsupported()) return link.error();
@@ -50,7 +52,8 @@ void store_settings_read(PortState& port, SettingsRead read) {
       continue;
     }
     ReadPause& pause = port.unreadable[name];
-    if (pause.failures == 0) log::warning(port.port.name() + ": " + name + " cannot be read: " + value.error().message);
+    if (pause.failures == 0)
+      log::warning(port.port.name() + ": " + name + " cannot be read: " + value.error().message);
     pause.failures = std::min(pause.failures + 1, kMostDoublings + 1);
     pause.skips_left = (1 << (pause.failures - 1)) - 1;
   }

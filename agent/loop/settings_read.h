@@ -22,7 +22,8 @@ const Profile& targets_of(const Node& node, const PortState& port);
 SettingNames names_to_read(const Node& node, const PortState& port);
 
 SettingsRequest plan_settings_read(const Node& node, PortState& port, bool periodic);
-Result<SettingsRead> perform_settings_read(HostReader& host, const Port& port, const SettingsRequest& request);
+Result<SettingsRead> perform_settings_read(HostReader& host, const Port& port,
+                                           const SettingsRequest& request);
 void store_settings_read(PortState& port, SettingsRead read);
 
 }  // namespace roced

@@ -3,6 +3,41 @@
 #include "agent/loop/gate_facts.h"
 
 namespace roced {
+namespace {
+
+std::vector<std::string> find_unconfigured(const Node& node, const Snapshot& snapshot) {
+  if (!node.config.valid) return {"a valid configuration"};
+  if (!snapshot.ready || snapshot.discovery_stale) return {"the list of ports"};
+  std::vector<std::string> waiting;
+  std::int64_t rdma_ports = 0;
+  for (const PortSnapshot& port : snapshot.ports) {
+    rdma_ports += port.present && port.port.rdma_side ? 1 : 0;
+    if (port.profile.empty()) continue;
+    const std::string name = port.port.name() + ": ";
+    if (!port.present) waiting.push_back(name + "the port is missing");
+    if (!port.settings_known) waiting.push_back(name + "its settings have not been read");
+    if (port.repairing) waiting.push_back(name + "a repair is under way");
+    for (const SettingStatus& status : port.plan.settings) {
+      // During a driver's start the netdev is there before the RDMA device.
+      const bool awaits_device = port.port.device.name.empty() && status.setting.starts_with("roce.");
+      if (awaits_device || status.state == SettingState::drifted ||
+          status.state == SettingState::unreadable) {
+        waiting.push_back(name + status.setting + " is " + name_of(status.state));
+      }
+    }
+  }
+  // At boot, wildcard rules have nothing to match until the driver has loaded.
+  const bool wants_ports =
+      std::ranges::any_of(node.config.ports, [](const Rule& rule) { return !rule.profile.empty(); });
+  const bool has_ports =
+      std::ranges::any_of(snapshot.ports, [](const PortSnapshot& port) { return !port.profile.empty(); });
+  if (wants_ports && !has_ports) waiting.emplace_back("a port that a profile applies to");
+  if (rdma_ports < node.config.doctor.ports.value_or(0))
+    waiting.emplace_back("as many ports as doctor.ports expects");
+  return waiting;
+}
+
+}  // namespace
 
 PortSnapshot snapshot_port(const Node& node, const PortState& port) {
   constexpr Duration kPeakWindow = 1min;
@@ -15,9 +50,11 @@ PortSnapshot snapshot_port(const Node& node, const PortState& port) {
       .link = port.link,
       .rdma_active = port.rdma_active,
       .speed_mbit = port.present ? port.speed_mbit : std::nullopt,
+      .reappeared = port.reappeared,
       .repair_flaps = port.repair_flaps,
       .pcie = port.present ? port.pcie : PcieLink{},
-      .latest = port.ring.latest_since(now - 2 * std::max(node.config.counter_interval, port.source(Source::ethtool).interval) - 1s),
+      .latest = port.ring.latest_since(
+          now - 2 * std::max(node.config.counter_interval, port.source(Source::ethtool).interval) - 1s),
       .peaks = port.ring.peaks_since(now - kPeakWindow),
       .conditions = port.conditions.all(),
       .neighbor = port.neighbor,
@@ -40,7 +77,9 @@ PortSnapshot snapshot_port(const Node& node, const PortState& port) {
   for (std::size_t index = 0; index < kSourceNames.size(); ++index) {
     const auto source = static_cast<Source>(index);
     const SourceState& state = port.source(source);
-    if (node.has_source(port, source)) snapshot.sources.push_back({source, node.stale(port, source), state.errors, state.last_error, state.interval});
+    if (node.has_source(port, source))
+      snapshot.sources.push_back(
+          {source, node.stale(port, source), state.errors, state.last_error, state.interval});
   }
   return snapshot;
 }
@@ -64,6 +103,7 @@ Snapshot snapshot_node(const Node& node) {
   };
   snapshot.ports.reserve(node.ports.size());
   for (const auto& [id, port] : node.ports) snapshot.ports.push_back(snapshot_port(node, *port));
+  snapshot.waiting_for = find_unconfigured(node, snapshot);
   return snapshot;
 }
 

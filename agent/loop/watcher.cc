@@ -25,8 +25,8 @@ RingPoint ring_point(const Activity& activity, const PortState& port, Instant no
   set(Trace::cnps_handled, activity.rate(Signal::cnp_handled));
   set(Trace::marks, activity.rate(Signal::ecn_marked));
   std::optional<double> errors;
-  for (const Signal signal : {Signal::crc_errors, Signal::symbol_errors, Signal::priority_discards, Signal::retransmissions,
-                              Signal::out_of_sequence, Signal::out_of_buffer}) {
+  for (const Signal signal : {Signal::crc_errors, Signal::symbol_errors, Signal::priority_discards,
+                              Signal::retransmissions, Signal::out_of_sequence, Signal::out_of_buffer}) {
     if (const auto rate = activity.rate(signal)) errors = errors.value_or(0) + *rate;
   }
   set(Trace::errors, errors);
@@ -53,9 +53,12 @@ bool congestion_rises(const Activity& activity, const PortState& port, const Act
 }  // namespace
 
 DetectorContext Watcher::context_for(const PortState& port, Source source) const {
-  // What the NIC has decides which drops are lossless ones; what the profile wants decides where RDMA belongs.
+  // What the NIC has decides which drops are lossless ones; what the profile wants decides where RDMA
+  // belongs.
   const auto actual_pfc = port.observation ? port.observation->scalar("pfc.priorities") : std::nullopt;
-  DetectorContext context{.config = node_.config.conditions, .now = node_.now(), .speed_mbit = port.speed_mbit,
+  DetectorContext context{.config = node_.config.conditions,
+                          .now = node_.now(),
+                          .speed_mbit = port.speed_mbit,
                           .lossless = static_cast<std::uint8_t>(actual_pfc.value_or(0)),
                           .meant_for_rdma = protected_priorities(port.profile)};
   if (const auto feed = port.feeds.find(Source::ethtool); !actual_pfc && feed != port.feeds.end()) {
@@ -98,7 +101,8 @@ void Watcher::on_sample(PortState& port, Source source, Sample sample) {
   }
   if (sample.time <= feed.last->time) return;
   // Reading a once-a-second copy once a second can find no update and then two, which would double a rate.
-  const bool repeat = source == Source::ethtool && driver_named(port.port.driver.driver).counters_refresh_each_second &&
+  const bool repeat = source == Source::ethtool &&
+                      driver_named(port.port.driver.driver).counters_refresh_each_second &&
                       sample.time - feed.last->time < 1500ms && same_values(sample, *feed.last);
   if (repeat) return;
 
@@ -109,29 +113,36 @@ void Watcher::on_sample(PortState& port, Source source, Sample sample) {
   if (carries_traffic) {
     port.usage.add(source, activity, now, node_.config.idle);
     port.ring.add(ring_point(activity, port, now));
-    if (congestion_rises(activity, port, feed.examined)) port.fast_until = now + std::max<Duration>(2s, node_.config.counter_interval);
+    if (congestion_rises(activity, port, feed.examined))
+      port.fast_until = now + std::max<Duration>(2s, node_.config.counter_interval);
   }
   // Fast samples are judged together, or one short burst would count as a storm.
   feed.gathering.extend(activity);
-  if (feed.gathering.seconds < 0.85 * to_seconds(std::min<Duration>(node_.config.counter_interval, 1s))) return;
+  if (feed.gathering.seconds < 0.85 * to_seconds(std::min<Duration>(node_.config.counter_interval, 1s)))
+    return;
   feed.examined = std::exchange(feed.gathering, {});
-  if (!port.source(source).failing) port.detector.examine(feed.examined, context_for(port, source), port.conditions);
+  if (!port.source(source).failing)
+    port.detector.examine(feed.examined, context_for(port, source), port.conditions);
 }
 
 void Watcher::examine_link(PortState& port) {
   const ConditionConfig& config = node_.config.conditions;
   const Instant now = node_.now();
-  const auto report = [&](Condition condition, const Finding& finding) { port.conditions.report(condition, finding, config[condition], now); };
+  const auto report = [&](Condition condition, const Finding& finding) {
+    port.conditions.report(condition, finding, config[condition], now);
+  };
 
   const bool expected = port.declared || port.seen_up;
   Finding missing;
   if (!port.present) missing = {Verdict::raise, "port", "the port is not there"};
-  if (port.present && port.port.device.name.empty()) missing = {Verdict::raise, "rdma_device", "the netdev has no RDMA device"};
+  if (port.present && port.port.device.name.empty())
+    missing = {Verdict::raise, "rdma_device", "the netdev has no RDMA device"};
   report(Condition::port_missing, missing);
   if (!port.present) {
     // No sample will ever come to clear these.
     for (const ConditionStatus& status : port.conditions.all()) {
-      const bool ends_with_port = status.condition != Condition::port_missing && status.condition != Condition::link_down;
+      const bool ends_with_port =
+          status.condition != Condition::port_missing && status.condition != Condition::link_down;
       if (status.active && ends_with_port && is_port_fault(status.condition)) report(status.condition, {});
     }
     return;
@@ -140,7 +151,8 @@ void Watcher::examine_link(PortState& port) {
   const bool rdma_down = port.rdma_active == false && !node_.stale(port, Source::link);
   Finding down;
   if (expected && port.up() == false) down = {Verdict::raise, "carrier", "the link is down"};
-  if (expected && port.up() == true && rdma_down) down = {Verdict::raise, "rdma", "the netdev is up, but the RDMA port is not active"};
+  if (expected && port.up() == true && rdma_down)
+    down = {Verdict::raise, "rdma", "the netdev is up, but the RDMA port is not active"};
   if (port.disturbance || (!port.link && node_.stale(port, Source::link))) down.verdict = Verdict::unchanged;
   report(Condition::link_down, down);
 
@@ -149,12 +161,15 @@ void Watcher::examine_link(PortState& port) {
     const Threshold& threshold = config[Condition::link_flapping];
     const double count = port.recent_flaps.add(static_cast<double>(flaps), now, threshold.window);
     Finding flapping{judge(count, threshold.limit)};
-    if (flapping.verdict == Verdict::raise) flapping.detail = fmt::format("{} losses of carrier in {}", count, format_duration(threshold.window));
+    if (flapping.verdict == Verdict::raise)
+      flapping.detail = fmt::format("{} losses of carrier in {}", count, format_duration(threshold.window));
     report(Condition::link_flapping, flapping);
   }
   // At most one line a second, however fast it flaps.
-  if (!port.disturbance && (flaps > 0 || port.journaled_up.value_or(port.up() == true) != (port.up() == true))) {
-    node_.journal.record(port.event("link", fmt::format("{}; {} losses of carrier", port.up() == true ? "up" : "down", flaps)));
+  if (!port.disturbance &&
+      (flaps > 0 || port.journaled_up.value_or(port.up() == true) != (port.up() == true))) {
+    node_.journal.record(port.event(
+        "link", fmt::format("{}; {} losses of carrier", port.up() == true ? "up" : "down", flaps)));
   }
   if (!port.disturbance) port.journaled_up = port.up();
 }
@@ -174,9 +189,12 @@ void Watcher::examine_neighbor(PortState& port) {
       if (details.empty()) finding = {Verdict::raise, found.topic};
       details.push_back(found.detail);
     }
-    if (!details.empty()) finding.detail = fmt::format("{} port {}: {}", port.neighbor->name, port.neighbor->port, join(details, "; "));
+    if (!details.empty())
+      finding.detail =
+          fmt::format("{} port {}: {}", port.neighbor->name, port.neighbor->port, join(details, "; "));
   }
-  port.conditions.report(Condition::switch_mismatch, finding, node_.config.conditions[Condition::switch_mismatch], node_.now());
+  port.conditions.report(Condition::switch_mismatch, finding,
+                         node_.config.conditions[Condition::switch_mismatch], node_.now());
 }
 
 void Watcher::examine_state(PortState& port) {
@@ -187,12 +205,15 @@ void Watcher::examine_state(PortState& port) {
     Finding finding;
     if (pcie.degraded()) {
       finding = {Verdict::raise, pcie.width < pcie.max_width ? "width" : "speed",
-                 fmt::format("PCIe runs at {} GT/s x{}; the card can do {} GT/s x{}", pcie.gigatransfers.value_or(0),
-                             pcie.width.value_or(0), pcie.max_gigatransfers.value_or(0), pcie.max_width.value_or(0))};
+                 fmt::format("PCIe runs at {} GT/s x{}; the card can do {} GT/s x{}",
+                             pcie.gigatransfers.value_or(0), pcie.width.value_or(0),
+                             pcie.max_gigatransfers.value_or(0), pcie.max_width.value_or(0))};
     }
-    port.conditions.report(Condition::pcie_degraded, finding, node_.config.conditions[Condition::pcie_degraded], node_.now());
+    port.conditions.report(Condition::pcie_degraded, finding,
+                           node_.config.conditions[Condition::pcie_degraded], node_.now());
   }
-  if (port.usage.used() && !port.profile.empty() && std::exchange(node_.memory_of(port).used_ifindex, port.port.ifindex) != port.port.ifindex) {
+  if (port.usage.used() && !port.profile.empty() &&
+      std::exchange(node_.memory_of(port).used_ifindex, port.port.ifindex) != port.port.ifindex) {
     node_.journal.memory_changed();
   }
 }

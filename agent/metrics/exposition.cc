@@ -27,7 +27,8 @@ const CatalogPlace& place_of(std::string_view name) {
   static const auto places = [] {
     std::unordered_map<std::string_view, CatalogPlace> found;
     std::size_t family = counter_table().size();
-    for (const MetricEntry& entry : metric_catalog()) found[entry.name] = {family++, split(entry.labels, ' ')};
+    for (const MetricEntry& entry : metric_catalog())
+      found[entry.name] = {family++, split(entry.labels, ' ')};
     return found;
   }();
   return places.at(name);
@@ -42,15 +43,20 @@ class Families {
   Families() {
     using Type = prometheus::MetricType;
     families_.reserve(counter_table().size() + metric_catalog().size());
-    for (const CounterRow& row : counter_table()) families_.push_back({row.metric, row.help, row.gauge ? Type::Gauge : Type::Counter});
+    for (const CounterRow& row : counter_table())
+      families_.push_back({row.metric, row.help, row.gauge ? Type::Gauge : Type::Counter});
     for (const MetricEntry& entry : metric_catalog()) {
       const std::string name = entry.name;
-      families_.push_back({name, entry.help, name.ends_with("_total") ? Type::Counter : name == "roce_raw_value" ? Type::Untyped : Type::Gauge});
+      families_.push_back({name, entry.help,
+                           name.ends_with("_total")   ? Type::Counter
+                           : name == "roce_raw_value" ? Type::Untyped
+                                                      : Type::Gauge});
     }
   }
 
   void set_port(const Port& port) {
-    port_labels_ = {{"netdev", printable(port.netdev)}, {"device", printable(port.device.name)},
+    port_labels_ = {{"netdev", printable(port.netdev)},
+                    {"device", printable(port.device.name)},
                     {"port", port.number == 0 ? "" : std::to_string(port.number)}};
   }
 
@@ -117,7 +123,8 @@ void add_counter_metrics(Families& out, const PortSnapshot& port) {
     }
   }
   const auto add_peak = [&](const char* name, Trace trace, const char* direction) {
-    if (!std::isnan(port.peaks[trace])) out.add(name, std::round(double{port.peaks[trace]} * 1e4) / 1e4, {direction});
+    if (!std::isnan(port.peaks[trace]))
+      out.add(name, std::round(double{port.peaks[trace]} * 1e4) / 1e4, {direction});
   };
   add_peak("roce_pause_peak_ratio", Trace::rx_pause_share, "rx");
   add_peak("roce_pause_peak_ratio", Trace::tx_pause_share, "tx");
@@ -126,7 +133,8 @@ void add_counter_metrics(Families& out, const PortSnapshot& port) {
 }
 
 void add_config_metrics(Families& out, const PortSnapshot& port) {
-  constexpr std::array<std::string_view, 6> kMainSettings = {"mtu", "trust", "global_pause", "pfc.priorities", "ecn.priorities", "roce.tos"};
+  constexpr std::array<std::string_view, 6> kMainSettings = {
+      "mtu", "trust", "global_pause", "pfc.priorities", "ecn.priorities", "roce.tos"};
   for (const SettingStatus& status : port.plan.settings) {
     const SettingState state = port.settings_known ? status.state : SettingState::unreadable;
     const bool known = state == SettingState::in_sync || state == SettingState::drifted;
@@ -149,8 +157,9 @@ void add_port_metrics(Families& out, const PortSnapshot& port) {
   out.set_port(identity);
   out.add("roce_port_info", 1,
           {printable(identity.driver.driver), printable(identity.driver.version),
-           printable(identity.device.firmware.empty() ? identity.driver.firmware : identity.device.firmware), printable(identity.pci),
-           printable(identity.link_layer), printable(port.profile), port.enforced ? "enforce" : "observe"});
+           printable(identity.device.firmware.empty() ? identity.driver.firmware : identity.device.firmware),
+           printable(identity.pci), printable(identity.link_layer), printable(port.profile),
+           port.enforced ? "enforce" : "observe"});
   out.add("roce_port_declared", port.declared);
   add_link_metrics(out, port);
   add_counter_metrics(out, port);

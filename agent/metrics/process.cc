@@ -21,7 +21,9 @@ std::optional<double> count_descriptors() {
   if (::stat("/proc/self/fd", &status) == 0 && status.st_size > 0) return static_cast<double>(status.st_size);
   std::error_code error;
   double count = -1;  // the walk's own
-  for (std::filesystem::directory_iterator entry("/proc/self/fd", error); !error && entry != end(entry); entry.increment(error)) ++count;
+  for (std::filesystem::directory_iterator entry("/proc/self/fd", error); !error && entry != end(entry);
+       entry.increment(error))
+    ++count;
   return error ? std::nullopt : std::optional(count);
 }
 
@@ -36,7 +38,8 @@ ProcessFigures read_process_figures() {
                          .open_descriptors = count_descriptors()};
   long mapped = 0;
   long resident = 0;
-  if (std::ifstream("/proc/self/statm") >> mapped >> resident) figures.resident_bytes = static_cast<double>(resident * ::sysconf(_SC_PAGESIZE));
+  if (std::ifstream("/proc/self/statm") >> mapped >> resident)
+    figures.resident_bytes = static_cast<double>(resident * ::sysconf(_SC_PAGESIZE));
   return figures;
 }
 

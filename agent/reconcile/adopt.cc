@@ -19,7 +19,8 @@ std::string nested_yaml(const std::map<std::string, std::string>& values) {
     const auto path = split(name, '.');
     const auto shared = static_cast<std::size_t>(std::ranges::mismatch(open, path).in2 - path.begin());
     for (std::size_t depth = shared; depth < path.size(); ++depth) {
-      yaml += fmt::format("{:{}}{}:{}\n", "", 4 + 2 * depth, path[depth], depth + 1 == path.size() ? " " + text : "");
+      yaml += fmt::format("{:{}}{}:{}\n", "", 4 + 2 * depth, path[depth],
+                          depth + 1 == path.size() ? " " + text : "");
     }
     open = path;
   }
@@ -28,7 +29,8 @@ std::string nested_yaml(const std::map<std::string, std::string>& values) {
 
 std::string literal_glob(const std::string& name) {
   std::string quoted;
-  for (const char letter : name) quoted += letter == '\'' ? "''" : letter == '\\' ? "\\\\" : std::string(1, letter);
+  for (const char letter : name)
+    quoted += letter == '\'' ? "''" : letter == '\\' ? "\\\\" : std::string(1, letter);
   return "'" + quoted + "'";
 }
 
@@ -50,7 +52,8 @@ std::string adopted_config(const Port& port, const Observation& observation) {
     if (found == observation.values.end()) continue;
     const Result<Value>& actual = found->second;
     if (!actual) {
-      if (!actual.error().unsupported()) notes += fmt::format("# {} could not be read: {}\n", name, printable(actual.error().message));
+      if (!actual.error().unsupported())
+        notes += fmt::format("# {} could not be read: {}\n", name, printable(actual.error().message));
       continue;
     }
     // A value is kept only if the profile, with it, is still valid and means what the port has.
@@ -60,12 +63,15 @@ std::string adopted_config(const Port& port, const Observation& observation) {
     const auto wanted = profile.contains(name) ? setting->normalise(profile, driver) : Error{};
     if (wanted && setting->matches(*wanted, *actual, driver)) continue;
     kept.erase(name);
-    if (text != "{}" && text != "[]") notes += fmt::format("# Left out, as a profile cannot state it here: {}: {}\n", name, text);
+    if (text != "{}" && text != "[]")
+      notes += fmt::format("# Left out, as a profile cannot state it here: {}: {}\n", name, text);
   }
-  if (kept.contains("buffers")) notes += "# Remove `buffers` unless they were set by hand: firmware sizes them until the host does.\n";
-  return fmt::format("# The settings of {}. Widen the match, review, then change the mode.\n{}"
-                     "ports:\n  - match: {{netdev: {}}}\n    profile: adopted\n    mode: observe\n{}",
-                     printable(port.netdev), notes, literal_glob(printable(port.netdev)), nested_yaml(kept));
+  if (kept.contains("buffers"))
+    notes += "# Remove `buffers` unless they were set by hand: firmware sizes them until the host does.\n";
+  return fmt::format(
+      "# The settings of {}. Widen the match, review, then change the mode.\n{}"
+      "ports:\n  - match: {{netdev: {}}}\n    profile: adopted\n    mode: observe\n{}",
+      printable(port.netdev), notes, literal_glob(printable(port.netdev)), nested_yaml(kept));
 }
 
 }  // namespace roced

@@ -17,11 +17,11 @@ struct Driver {
   std::string_view dcbx_takeover_advice;
   bool zero_returns_dcbx = false;  // mode 0, not the old mode, hands DCBX back to firmware
 
-  bool dscp_entry_replaces = false;   // otherwise the old entry is deleted first
-  bool dscp_entry_restarts = false;   // each entry restarts the port, so none is written without need
-  bool dscp_mode_fixes_ets = false;   // the first entry resets ETS, and the last one's removal resets all DCB
+  bool dscp_entry_replaces = false;  // otherwise the old entry is deleted first
+  bool dscp_entry_restarts = false;  // each entry restarts the port, so none is written without need
+  bool dscp_mode_fixes_ets = false;  // the first entry resets ETS, and the last one's removal resets all DCB
   bool positive_status_is_ok = false;
-  bool takes_port_entries = true;     // APP selectors other than DSCP
+  bool takes_port_entries = true;  // APP selectors other than DSCP
 
   bool pfc_follows_ets = false;  // PFC must be written again after the class map changes
   bool has_cable_length = true;

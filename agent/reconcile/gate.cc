@@ -16,7 +16,8 @@ MaybeHold hold_for_port(const GateFacts& facts, const Driver& driver) {
     if (!facts.frozen.empty()) return Hold{"frozen", "frozen: " + facts.frozen};
   }
   if (!driver.never_write.empty()) return Hold{"observe", std::string(driver.never_write)};
-  if (!facts.journal_error.empty()) return Hold{"journal", "the journal cannot be written: " + facts.journal_error};
+  if (!facts.journal_error.empty())
+    return Hold{"journal", "the journal cannot be written: " + facts.journal_error};
   if (facts.purpose == Purpose::repair && facts.rollout_in && facts.link_up && !facts.fresh) {
     return Hold{"rollout", "the changed profile is due in " + format_duration(*facts.rollout_in)};
   }
@@ -28,19 +29,23 @@ MaybeHold hold_for_disturbance(const GateFacts& facts) {
   if (facts.disruptive == Disruptive::never && !facts.allow_disruptive) {
     return Hold{"never", "it disturbs the link, and disruptive is never"};
   }
-  if (!facts.link_up || facts.fresh) return std::nullopt;
+  if (!facts.link_up) return std::nullopt;
   if (facts.last_working_member && !facts.bond_busy.empty()) {
     return Hold{"bond", "it would take down a busy bond's last working link: " + facts.bond_busy};
   }
   const bool permitted = !undoing && (facts.allow_disruptive || facts.disruptive == Disruptive::always);
-  if (!permitted && !facts.busy.empty()) return Hold{"busy", "it disturbs the link, and " + facts.busy};
+  if (!permitted && !facts.fresh && !facts.busy.empty())
+    return Hold{"busy", "it disturbs the link, and " + facts.busy};
   return std::nullopt;
 }
 
-MaybeHold hold_for_change(const Change& change, const GateFacts& facts, const Driver& driver, bool host_has_dcbx) {
-  if (const auto blocked = facts.blocked.find(change.setting); blocked != facts.blocked.end()) return blocked->second;
+MaybeHold hold_for_change(const Change& change, const GateFacts& facts, const Driver& driver,
+                          bool host_has_dcbx) {
+  if (const auto blocked = facts.blocked.find(change.setting); blocked != facts.blocked.end())
+    return blocked->second;
   if (find_setting(change.setting)->owner() == Owner::dcb) {
-    if (driver.refuses_dcb_in_bond && facts.in_bond) return Hold{"driver", "the driver refuses DCB changes in a bond"};
+    if (driver.refuses_dcb_in_bond && facts.in_bond)
+      return Hold{"driver", "the driver refuses DCB changes in a bond"};
     if (!host_has_dcbx && !driver.dcbx_takeover_advice.empty()) {
       return Hold{"firmware_dcbx", "firmware owns DCBX: " + std::string(driver.dcbx_takeover_advice)};
     }
@@ -58,11 +63,12 @@ MaybeHold hold_for_group(const Plan& plan) {
   }
   const bool ends_global_pause = std::ranges::count(plan.changes, "global_pause", &Change::setting) > 0;
   for (const SettingStatus& status : plan.settings) {
-    if (status.state == SettingState::unreadable && find_setting(status.setting)->phase() != Phase::independent) {
+    if (status.state == SettingState::unreadable &&
+        find_setting(status.setting)->phase() != Phase::independent) {
       return Hold{"unreadable", "held while " + status.setting + " cannot be read"};
     }
-    if (ends_global_pause && status.setting == "pfc.priorities" && status.state == SettingState::unsupported &&
-        status.wanted.at(0) != 0) {
+    if (ends_global_pause && status.setting == "pfc.priorities" &&
+        status.state == SettingState::unsupported && status.wanted.at(0) != 0) {
       return Hold{"driver", "global pause is this port's only protection, since it has no PFC"};
     }
   }
@@ -87,10 +93,13 @@ void apply_gate(Plan& plan, const GateFacts& facts, const Driver& driver) {
   const MaybeHold group = hold_for_group(plan);
   for (Change& change : plan.changes) {
     if (change.protective()) set_hold(change, group);
+    if (change.protective() && !facts.peer_held.empty())
+      set_hold(change, Hold{"bond_peer", "held with " + facts.peer_held});
     if (facts.peer_pending && change.phase > *facts.peer_pending) {
       set_hold(change, Hold{"bond_order", "waiting for the rest of the bond to be ready"});
     }
-    if (!facts.fresh && !facts.other_repair.empty()) set_hold(change, Hold{"queued", "waiting for " + facts.other_repair});
+    if (!facts.fresh && !facts.other_repair.empty())
+      set_hold(change, Hold{"queued", "waiting for " + facts.other_repair});
   }
 }
 

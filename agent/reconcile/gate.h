@@ -38,6 +38,7 @@ struct GateFacts {
   bool in_bond = false;
   bool last_working_member = false;
   std::string bond_busy;
+  std::string peer_held;              // a protective change that the bond's other side may not make
   std::optional<Phase> peer_pending;  // the earliest protective change that the bond's other side awaits
 
   bool firmware_owns_dcbx = false;

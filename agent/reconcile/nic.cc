@@ -21,6 +21,14 @@ Result<std::string> Nic::read_text(const std::string& path) {
   if (const auto known = files_.find(path); known != files_.end()) return known->second;
   const Instant start = host_.now();
   auto text = host_.read_file(path);
+  // Other tools make and remove the same configfs directories. Losing one is not "unsupported".
+  for (auto& [group, made] : config_groups_) {
+    if (text || text.error().code != ENOENT || !path.starts_with(group + "/") ||
+        !host_.make_config_group(group).value_or(false))
+      continue;
+    made = true;
+    text = host_.read_file(path);
+  }
   unlocked_time_ += host_.now() - start;
   if (text) *text = std::string(trim(*text));
   return files_[path] = text;

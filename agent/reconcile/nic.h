@@ -12,7 +12,8 @@ namespace roced {
 // One port as the settings see it, for the length of one job. Settings that share a read share its cost.
 class Nic {
  public:
-  Nic(HostReader& host, const Port& port) : host_(host), port_(port), driver_(driver_named(port.driver.driver)) {}
+  Nic(HostReader& host, const Port& port)
+      : host_(host), port_(port), driver_(driver_named(port.driver.driver)) {}
   Nic(const Nic&) = delete;
   Nic& operator=(const Nic&) = delete;
   ~Nic();
@@ -24,7 +25,7 @@ class Nic {
   const Result<dcb::State>& dcb();
   // One part of the DCB state; unsupported when the driver leaves it out.
   template <typename Part>
-  Result<Part> dcb_part(std::optional<Part> dcb::State::*part) {
+  Result<Part> dcb_part(std::optional<Part> dcb::State::* part) {
     if (!dcb()) return dcb().error();
     const std::optional<Part>& found = (*dcb()).*part;
     if (!found) return Error{EOPNOTSUPP, "the driver does not report it"};

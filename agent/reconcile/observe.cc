@@ -27,7 +27,8 @@ SettingNames settings_to_read(const Profile& profile) {
   SettingNames names;
   for (const auto& [name, value] : profile) {
     names.insert(name);
-    if (find_setting(name)->owner() == Owner::dcb) names.insert({"dcbx", "ets", "pfc.priorities", "global_pause"});
+    if (find_setting(name)->owner() == Owner::dcb)
+      names.insert({"dcbx", "ets", "pfc.priorities", "global_pause"});
   }
   return names;
 }
@@ -38,13 +39,15 @@ Observation observe(HostReader& host, const Port& port, const SettingNames& name
   for (const std::string& name : names) {
     const Setting& setting = *find_setting(name);
     const bool lacks_device = setting.owner() == Owner::rdma && port.device.name.empty();
-    observation.values[name] = lacks_device ? Error{EOPNOTSUPP, "the netdev has no RDMA device"} : setting.read(nic);
+    observation.values[name] =
+        lacks_device ? Error{EOPNOTSUPP, "the netdev has no RDMA device"} : setting.read(nic);
   }
   observation.unlocked_time = nic.unlocked_time();
   return observation;
 }
 
 std::optional<int> count_queue_pairs(HostReader& host, const Port& port) {
+  if (port.has_hidden_functions) return std::nullopt;
   int total = 0;
   const auto add = [&](const RdmaDevice& device, std::uint32_t number) {
     if (!device.index) return false;

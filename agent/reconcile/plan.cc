@@ -1,7 +1,9 @@
 #include "agent/reconcile/plan.h"
 
 #include <algorithm>
+#include <bit>
 
+#include "agent/reconcile/profile_facts.h"
 #include "agent/reconcile/setting.h"
 
 namespace roced {
@@ -9,7 +11,8 @@ namespace {
 
 using Changes = std::vector<Change>;
 
-SettingStatus compare(const Setting& setting, const Profile& profile, const Result<Value>& actual, const Driver& driver) {
+SettingStatus compare(const Setting& setting, const Profile& profile, const Result<Value>& actual,
+                      const Driver& driver) {
   const auto wanted = setting.normalise(profile, driver);
   SettingStatus status{.setting = setting.name(), .wanted = wanted.value_or(profile.at(setting.name()))};
   if (!wanted || !actual) {
@@ -61,9 +64,13 @@ void postpone(Changes& changes, std::string_view setting, Phase phase, bool to_t
   changes.insert(to_the_end ? changes.end() : release, std::move(change));
 }
 
-void put_in_safe_order(Changes& changes, const Observation& observation, const Driver& driver, bool peer_moves_traffic) {
-  const bool traffic_moves = peer_moves_traffic || std::ranges::count(changes, Phase::move, &Change::phase) > 0;
-  const auto changes_setting = [&](std::string_view setting) { return find_change(changes, setting) != changes.end(); };
+void put_in_safe_order(Changes& changes, const Observation& observation, const Driver& driver,
+                       bool peer_moves_traffic) {
+  const bool traffic_moves =
+      peer_moves_traffic || std::ranges::count(changes, Phase::move, &Change::phase) > 0;
+  const auto changes_setting = [&](std::string_view setting) {
+    return find_change(changes, setting) != changes.end();
+  };
 
   // A lossless buffer cannot shrink, so when PFC only goes off, that comes first.
   if (const auto pfc = find_change(changes, "pfc.priorities"); pfc != changes.end()) {
@@ -74,21 +81,43 @@ void put_in_safe_order(Changes& changes, const Observation& observation, const D
   }
   protect_first(changes, "ecn.priorities", traffic_moves);
   // Global pause covers every priority, and a PFC write ends it. So while it is on, traffic moves first.
-  if (observation.scalar("global_pause").value_or(0) == 0) protect_first(changes, "pfc.priorities", traffic_moves);
+  if (const auto pfc = find_change(changes, "pfc.priorities");
+      pfc != changes.end() && observation.scalar("global_pause").value_or(0) == 0) {
+    const std::int64_t capacity = observation.values.at("pfc.priorities")->at(1);
+    const bool both_fit =
+        capacity == 0 ||
+        std::popcount(static_cast<std::uint64_t>(pfc->before.at(0) | pfc->after.at(0))) <= capacity;
+    protect_first(changes, "pfc.priorities", traffic_moves && both_fit);
+  }
   // DCBX goes back to firmware only when there is nothing left to write.
   if (const auto dcbx = find_change(changes, "dcbx"); dcbx != changes.end() && dcbx->after.at(0) == 0) {
     postpone(changes, "dcbx", Phase::release, true);
   }
 }
 
+// bnxt refuses PFC until ETS has been written once, and until then ETS reads as all zeros.
+void hold_pfc_without_ets(Changes& changes, const Observation& observation) {
+  const auto pfc = find_change(changes, "pfc.priorities");
+  const auto ets = observation.values.find("ets");
+  if (pfc == changes.end() || pfc->after.at(0) == 0 || ets == observation.values.end() || !ets->second)
+    return;
+  if (std::ranges::any_of(
+          *ets->second, [](const auto& entry) { return entry.second != 0 && entry.second != kEtsAlgorithm; }))
+    return;
+  pfc->hold = "driver";
+  pfc->hold_detail = "this driver takes PFC only after ETS; add `ets` to the profile";
+}
+
 }  // namespace
 
-Plan make_plan(const Profile& profile, const Observation& observation, const Driver& driver, bool peer_moves_traffic) {
+Plan make_plan(const Profile& profile, const Observation& observation, const Driver& driver,
+               bool peer_moves_traffic) {
   Plan plan;
   for (const auto& setting : all_settings()) {
     const auto actual = observation.values.find(setting->name());
     if (actual == observation.values.end() || !profile.contains(setting->name())) continue;
-    const SettingStatus& status = plan.settings.emplace_back(compare(*setting, profile, actual->second, driver));
+    const SettingStatus& status =
+        plan.settings.emplace_back(compare(*setting, profile, actual->second, driver));
     if (status.state != SettingState::drifted) continue;
     plan.changes.push_back({.setting = status.setting,
                             .before = status.actual,
@@ -97,6 +126,7 @@ Plan make_plan(const Profile& profile, const Observation& observation, const Dri
                             .phase = setting->phase()});
   }
   put_in_safe_order(plan.changes, observation, driver, peer_moves_traffic);
+  if (driver.pfc_follows_ets && !profile.contains("ets")) hold_pfc_without_ets(plan.changes, observation);
   return plan;
 }
 

@@ -42,7 +42,8 @@ class Setting {
   [[nodiscard]] virtual bool matches(const Value& wanted, const Value& actual, const Driver& driver) const;
   // What must be written to take back a write of `wanted`.
   [[nodiscard]] virtual Value restore_point(const Value& wanted, const Value& actual) const;
-  [[nodiscard]] virtual bool disturbs(const Driver& driver, const Value& /*actual*/, const Value& /*wanted*/) const {
+  [[nodiscard]] virtual bool disturbs(const Driver& driver, const Value& /*actual*/,
+                                      const Value& /*wanted*/) const {
     return owner_ == Owner::dcb && !driver.quiet_writes;
   }
   virtual Status write(WritableNic& nic, const Value& wanted) const = 0;

@@ -36,10 +36,12 @@ void Usage::count_bytes(SourceUsage& source, double bytes) {
 
 void Usage::add_first_sample(Source source, const Sample& sample) {
   std::map<Signal, double> totals;
-  for (const Reading& reading : sample.readings) totals[row_of(reading.key).signal] += static_cast<double>(reading.value);
+  for (const Reading& reading : sample.readings)
+    totals[row_of(reading.key).signal] += static_cast<double>(reading.value);
   has_port_total_ = has_port_total_ || totals.contains(Signal::port_bytes);
   has_netdev_total_ = has_netdev_total_ || totals.contains(Signal::netdev_bytes);
-  has_rdma_total_ = has_rdma_total_ || totals.contains(Signal::rdma_bytes) || totals.contains(Signal::rdma_packets);
+  has_rdma_total_ =
+      has_rdma_total_ || totals.contains(Signal::rdma_bytes) || totals.contains(Signal::rdma_packets);
   SourceUsage& usage = of(source);
   usage.quiet_since = usage.seen_until = sample.time;
   if (!reborn_) count_bytes(usage, traffic_bytes([&](Signal signal) { return totals[signal]; }));

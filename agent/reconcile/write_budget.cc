@@ -20,7 +20,8 @@ std::optional<Hold> WriteBudget::check(Instant now, const WriteBudgetConfig& con
   }
   const Instant next = spent ? std::max(retry_after, repairs.front() + config.window) : retry_after;
   if (spent || (now < next && !on_request)) {
-    return Hold{"backoff", fmt::format("the last try failed ({}); next in {}", last_error, format_duration(next - now))};
+    return Hold{"backoff",
+                fmt::format("the last try failed ({}); next in {}", last_error, format_duration(next - now))};
   }
   return std::nullopt;
 }

@@ -10,14 +10,20 @@ Result<Link> confirm_still_wanted(WritableNic& nic, const Setting& setting, cons
   auto link = nic.confirm_identity();
   if (!link) return link;
   if (step.needs_link_down && link->up) return Error{EBUSY, "the link came up"};
-  if (step.needs_no_queue_pairs && count_queue_pairs(nic.host(), step.port) != 0) return Error{EBUSY, "a queue pair connected"};
+  if (step.needs_no_queue_pairs && count_queue_pairs(nic.host(), step.port) != 0)
+    return Error{EBUSY, "a queue pair connected"};
   const auto actual = setting.read(nic);
   if (!actual) return actual.error();
   if (setting.restore_point(step.change.after, *actual) != step.change.before ||
       (setting.disturbs(nic.driver(), *actual, step.change.after) && !step.change.disruptive)) {
     return Error{EAGAIN, "something else changed it meanwhile"};
   }
-  if (step.called_off()) return Error{ECANCELED, "called off before it began"};
+  for (const auto& [name, value] : step.planned_around) {
+    if (find_setting(name)->read(nic).value_or({}) != value)
+      return Error{EAGAIN, "something else changed " + name + " meanwhile"};
+  }
+  if (step.called_off())
+    return Error{ECANCELED, "it was called off, or the disk or RTNL kept it waiting too long"};
   return link;
 }
 

@@ -11,6 +11,7 @@ struct WriteStep {
   Change change;
   SettingNames read_back;
   // What the gate relied on, to be confirmed at the last moment.
+  Profile planned_around;  // the other DCB settings, as the plan saw them
   bool needs_link_down = false;
   bool needs_no_queue_pairs = false;
   std::function<bool()> called_off;

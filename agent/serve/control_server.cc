@@ -12,7 +12,8 @@ namespace roced {
 using LocalStream = asio::local::stream_protocol;
 
 struct ControlServer::Listener : std::enable_shared_from_this<Listener> {
-  Listener(asio::io_context& context, Handler on_request) : acceptor(context), pause(context), handler(std::move(on_request)) {}
+  Listener(asio::io_context& context, Handler on_request)
+      : acceptor(context), pause(context), handler(std::move(on_request)) {}
   void accept();
 
   LocalStream::acceptor acceptor;
@@ -26,13 +27,17 @@ namespace {
 bool peer_is_privileged(LocalStream::socket& socket) {
   ucred peer{};
   socklen_t size = sizeof(peer);
-  return ::getsockopt(socket.native_handle(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && (peer.uid == 0 || peer.uid == ::geteuid());
+  return ::getsockopt(socket.native_handle(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+         (peer.uid == 0 || peer.uid == ::geteuid());
 }
 
 class ControlConnection : public std::enable_shared_from_this<ControlConnection> {
  public:
   ControlConnection(LocalStream::socket socket, std::shared_ptr<ControlServer::Listener> listener)
-      : listener_(std::move(listener)), socket_(std::move(socket)), timer_(socket_.get_executor()), privileged_(peer_is_privileged(socket_)) {
+      : listener_(std::move(listener)),
+        socket_(std::move(socket)),
+        timer_(socket_.get_executor()),
+        privileged_(peer_is_privileged(socket_)) {
     if (!privileged_) ++listener_->unprivileged;
   }
   ControlConnection(const ControlConnection&) = delete;
@@ -67,9 +72,11 @@ class ControlConnection : public std::enable_shared_from_this<ControlConnection>
   }
 
   void receive() {
-    socket_.async_read_some(asio::buffer(input_) + received_, TransferHandler([self = shared_from_this()](const AsioError& error, std::size_t size) {
-                              if (!error && self->listener_->acceptor.is_open()) self->take(size);
-                            }));
+    socket_.async_read_some(
+        asio::buffer(input_) + received_,
+        TransferHandler([self = shared_from_this()](const AsioError& error, std::size_t size) {
+          if (!error && self->listener_->acceptor.is_open()) self->take(size);
+        }));
   }
 
   void take(std::size_t size) {
@@ -78,7 +85,8 @@ class ControlConnection : public std::enable_shared_from_this<ControlConnection>
       timer_.cancel();
       const auto self = shared_from_this();
       listener_->handler(std::string(text.substr(0, end)),
-                         {privileged_, [self](std::string answer) { self->send(std::move(answer)); }, [self] { return self->peer_has_left(); }});
+                         {privileged_, [self](std::string answer) { self->send(std::move(answer)); },
+                          [self] { return self->peer_has_left(); }});
     } else if (received_ == input_.size()) {
       send(R"({"error":"the request is over the limit of 4096 bytes"})");
     } else {
@@ -93,10 +101,11 @@ class ControlConnection : public std::enable_shared_from_this<ControlConnection>
   }
 
   void transmit(std::size_t sent) {
-    socket_.async_write_some(asio::const_buffer(asio::buffer(output_) + sent),
-                             TransferHandler([self = shared_from_this(), sent](const AsioError& error, std::size_t size) {
-                               !error && sent + size < self->output_.size() ? self->transmit(sent + size) : self->close();
-                             }));
+    socket_.async_write_some(
+        asio::const_buffer(asio::buffer(output_) + sent),
+        TransferHandler([self = shared_from_this(), sent](const AsioError& error, std::size_t size) {
+          !error&& sent + size < self->output_.size() ? self->transmit(sent + size) : self->close();
+        }));
   }
 
   std::shared_ptr<ControlServer::Listener> listener_;
@@ -123,7 +132,8 @@ void ControlServer::Listener::accept() {
   });
 }
 
-ControlServer::ControlServer(EventLoop& loop, Handler handler) : listener_(std::make_shared<Listener>(loop.context(), std::move(handler))) {}
+ControlServer::ControlServer(EventLoop& loop, Handler handler)
+    : listener_(std::make_shared<Listener>(loop.context(), std::move(handler))) {}
 
 ControlServer::~ControlServer() {
   AsioError ignored;
@@ -139,7 +149,8 @@ Status ControlServer::listen(const std::string& path) {
     if (!probe.connect(endpoint, refused)) return Error{EADDRINUSE, "another roced answers on " + path};
     std::error_code ignored;
     std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);
-    if (refused == asio::error::connection_refused && std::filesystem::is_socket(path, ignored)) ::unlink(path.c_str());
+    if (refused == asio::error::connection_refused && std::filesystem::is_socket(path, ignored))
+      ::unlink(path.c_str());
     listener_->acceptor.open();
     listener_->acceptor.bind(endpoint);
     path_ = path;

@@ -12,7 +12,8 @@ namespace roced {
 namespace {
 
 void await_readable(asio::posix::stream_descriptor& descriptor, const std::function<void()>& action) {
-  descriptor.async_wait(asio::posix::stream_descriptor::wait_read, WaitHandler([&descriptor, action](const AsioError& error) {
+  descriptor.async_wait(asio::posix::stream_descriptor::wait_read,
+                        WaitHandler([&descriptor, action](const AsioError& error) {
                           if (error == asio::error::operation_aborted) return;
                           action();
                           await_readable(descriptor, action);
@@ -77,7 +78,9 @@ void EventLoop::on_signals(const std::vector<int>& signals, const std::function<
   await_signal(set, action);
 }
 
-void EventLoop::every(Duration period, const std::function<void()>& action) { repeat(make_alarm(), period, action); }
+void EventLoop::every(Duration period, const std::function<void()>& action) {
+  repeat(make_alarm(), period, action);
+}
 
 EventLoop::Alarm EventLoop::make_alarm() {
   return [&timer = parts_->timers.emplace_back(parts_->context)](Instant time, std::function<void()> action) {

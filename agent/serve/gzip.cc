@@ -15,10 +15,12 @@ std::string gzip(const std::string& text) {
   constexpr int kGzipWindow = 16 + 14;
   constexpr int kMemoryLevel = 7;
   std::string packed(compressBound(text.size()) + text.size() / 8 + 64, '\0');
-  z_stream stream{.next_in = reinterpret_cast<const Bytef*>(text.data()), .avail_in = static_cast<uInt>(text.size())};
+  z_stream stream{.next_in = reinterpret_cast<const Bytef*>(text.data()),
+                  .avail_in = static_cast<uInt>(text.size())};
   stream.next_out = reinterpret_cast<Bytef*>(packed.data());
   stream.avail_out = static_cast<uInt>(packed.size());
-  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, kGzipWindow, kMemoryLevel, Z_DEFAULT_STRATEGY) != Z_OK) throw std::bad_alloc();
+  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, kGzipWindow, kMemoryLevel, Z_DEFAULT_STRATEGY) != Z_OK)
+    throw std::bad_alloc();
   deflate(&stream, Z_FINISH);
   packed.resize(stream.total_out);
   deflateEnd(&stream);
@@ -29,7 +31,8 @@ bool accepts_gzip(const std::string& accept_encoding) {
   return std::ranges::any_of(split(lower(accept_encoding), ','), [](const std::string& choice) {
     const auto parts = split(choice, ';');
     if (parts.empty() || trim(parts.front()) != "gzip") return false;
-    const auto weight = parts.size() > 1 ? parse_quantity(parts[1].substr(parts[1].find('=') + 1)) : std::nullopt;
+    const auto weight =
+        parts.size() > 1 ? parse_quantity(parts[1].substr(parts[1].find('=') + 1)) : std::nullopt;
     return !weight || weight->number > 0;
   });
 }

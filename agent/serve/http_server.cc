@@ -16,6 +16,8 @@
 
 namespace roced {
 
+class HttpConnection;
+
 struct HttpServer::Tls {
   asio::ssl::context context{asio::ssl::context::tls_server};
 };
@@ -24,20 +26,21 @@ namespace {
 
 namespace http = boost::beast::http;
 using Tcp = asio::ip::tcp;
-class HttpConnection;
 
 // Reading NICs and writing the journal need descriptors too.
 std::size_t connection_limit() {
   constexpr rlim_t kReserved = 64;
   rlimit limit{};
   ::getrlimit(RLIMIT_NOFILE, &limit);
-  return std::clamp<rlim_t>(limit.rlim_cur - std::min(limit.rlim_cur, kReserved), 4, HttpServer::kMostConnections);
+  return std::clamp<rlim_t>(limit.rlim_cur - std::min(limit.rlim_cur, kReserved), 4,
+                            HttpServer::kMostConnections);
 }
 
 }  // namespace
 
 struct HttpServer::Listener : std::enable_shared_from_this<Listener> {
-  Listener(asio::io_context& context, HttpHandler on_request) : acceptor(context), pause(context), handler(std::move(on_request)) {}
+  Listener(asio::io_context& context, HttpHandler on_request)
+      : acceptor(context), pause(context), handler(std::move(on_request)) {}
   void accept();
   void make_room(const HttpConnection* spared);
 
@@ -48,8 +51,6 @@ struct HttpServer::Listener : std::enable_shared_from_this<Listener> {
   std::list<HttpConnection*> connections;  // the one idle longest first
   std::size_t unsent_bytes = 0;
 };
-
-namespace {
 
 class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
  public:
@@ -66,8 +67,10 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   // Buffers and TLS state wait for the first byte, so that a silent client costs next to nothing.
   void start() {
     allow(HttpServer::kRequestTimeout);
-    socket_.async_wait(Tcp::socket::wait_read, WaitHandler([self = shared_from_this()](const AsioError& error) {
-                         if (!error && self->open_) self->tls_context_ ? self->shake_hands() : self->receive();
+    socket_.async_wait(Tcp::socket::wait_read,
+                       WaitHandler([self = shared_from_this()](const AsioError& error) {
+                         if (!error && self->open_)
+                           self->tls_context_ ? self->shake_hands() : self->receive();
                        }));
   }
 
@@ -91,7 +94,8 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
 
   void shake_hands() {
     tls_ = std::make_unique<asio::ssl::stream<Tcp::socket&>>(socket_, tls_context_->context);
-    tls_->async_handshake(asio::ssl::stream_base::server, WaitHandler([self = shared_from_this()](const AsioError& error) {
+    tls_->async_handshake(asio::ssl::stream_base::server,
+                          WaitHandler([self = shared_from_this()](const AsioError& error) {
                             if (!error && self->open_) self->receive();
                           }));
   }
@@ -103,7 +107,8 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
       self->input_.append(self->chunk_.data(), size);
       self->parse();
     };
-    tls_ ? tls_->async_read_some(asio::buffer(chunk_), on_data) : socket_.async_read_some(asio::buffer(chunk_), on_data);
+    tls_ ? tls_->async_read_some(asio::buffer(chunk_), on_data)
+         : socket_.async_read_some(asio::buffer(chunk_), on_data);
   }
 
   void parse() {
@@ -131,7 +136,9 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
       keep_alive_ = request.keep_alive() && request.version() >= 11;
       may_compress_ = accepts_gzip(std::string(request[http::field::accept_encoding]));
       listener_->connections.splice(listener_->connections.end(), listener_->connections, place_);
-      listener_->handler(std::string(request.target()), [self = shared_from_this()](HttpResponse response) { self->send(std::move(response)); });
+      listener_->handler(std::string(request.target()), [self = shared_from_this()](HttpResponse response) {
+        self->send(std::move(response));
+      });
     }
   }
 
@@ -141,11 +148,12 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
     const bool compress = may_compress_ && response.body.size() > kWorthCompressing;
     if (compress) response.body = gzip(response.body);
     output_ = fmt::format(
-        "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\n{}{}{}Vary: Accept-Encoding\r\nCache-Control: no-store\r\n"
+        "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\n{}{}{}Vary: "
+        "Accept-Encoding\r\nCache-Control: no-store\r\n"
         "X-Content-Type-Options: nosniff\r\n\r\n",
-        response.status, std::string(http::obsolete_reason(static_cast<http::status>(response.status))), response.content_type,
-        response.body.size(), compress ? "Content-Encoding: gzip\r\n" : "", keep_alive_ ? "" : "Connection: close\r\n",
-        response.status == 405 ? "Allow: GET, HEAD\r\n" : "");
+        response.status, std::string(http::obsolete_reason(static_cast<http::status>(response.status))),
+        response.content_type, response.body.size(), compress ? "Content-Encoding: gzip\r\n" : "",
+        keep_alive_ ? "" : "Connection: close\r\n", response.status == 405 ? "Allow: GET, HEAD\r\n" : "");
     if (!head_only_) output_ += response.body;
     listener_->unsent_bytes += output_.size();
     listener_->make_room(this);
@@ -154,7 +162,8 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   }
 
   void transmit(std::size_t sent) {
-    const TransferHandler on_sent = [self = shared_from_this(), sent](const AsioError& error, std::size_t size) {
+    const TransferHandler on_sent = [self = shared_from_this(), sent](const AsioError& error,
+                                                                      std::size_t size) {
       if (error || !self->open_) return;
       sent + size < self->output_.size() ? self->transmit(sent + size) : self->await_next_request();
     };
@@ -187,8 +196,6 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   bool may_compress_ = false;
 };
 
-}  // namespace
-
 void HttpServer::Listener::make_room(const HttpConnection* spared) {
   while (connections.size() > connection_limit()) connections.front()->close();
   for (auto next = connections.begin(); unsent_bytes > kMostUnsentBytes && next != connections.end();) {
@@ -214,7 +221,8 @@ void HttpServer::Listener::accept() {
   });
 }
 
-HttpServer::HttpServer(EventLoop& loop, HttpHandler handler) : listener_(std::make_shared<Listener>(loop.context(), std::move(handler))) {}
+HttpServer::HttpServer(EventLoop& loop, HttpHandler handler)
+    : listener_(std::make_shared<Listener>(loop.context(), std::move(handler))) {}
 
 HttpServer::~HttpServer() {
   AsioError ignored;
@@ -225,7 +233,8 @@ HttpServer::~HttpServer() {
 Result<Endpoint> HttpServer::listen(const Endpoint& endpoint) {
   Tcp::acceptor& acceptor = listener_->acceptor;
   try {
-    Tcp::endpoint local(asio::ip::make_address(endpoint.address.empty() ? "::" : endpoint.address), endpoint.port);
+    Tcp::endpoint local(asio::ip::make_address(endpoint.address.empty() ? "::" : endpoint.address),
+                        endpoint.port);
     AsioError no_ipv6;
     if (acceptor.open(local.protocol(), no_ipv6)) {
       if (endpoint.address.empty()) local = {Tcp::v4(), endpoint.port};
@@ -244,7 +253,8 @@ Result<Endpoint> HttpServer::listen(const Endpoint& endpoint) {
 }
 
 Result<std::shared_ptr<HttpServer::Tls>> HttpServer::load_tls(const TlsConfig& config) {
-  if (config.certificate.empty() && config.key.empty() && config.client_ca.empty()) return std::shared_ptr<Tls>();
+  if (config.certificate.empty() && config.key.empty() && config.client_ca.empty())
+    return std::shared_ptr<Tls>();
   std::string step = "tls.certificate " + config.certificate;
   try {
     auto tls = std::make_shared<Tls>();
@@ -254,11 +264,13 @@ Result<std::shared_ptr<HttpServer::Tls>> HttpServer::load_tls(const TlsConfig& c
     SSL_CTX_set_session_cache_mode(native, SSL_SESS_CACHE_OFF);
     SSL_CTX_set_options(native, SSL_OP_NO_TICKET | SSL_OP_NO_RENEGOTIATION);
     SSL_CTX_set_num_tickets(native, 0);
-    tls->context.set_password_callback([](std::size_t, asio::ssl::context::password_purpose) { return std::string(); });
+    tls->context.set_password_callback(
+        [](std::size_t, asio::ssl::context::password_purpose) { return std::string(); });
     tls->context.use_certificate_chain_file(config.certificate);
     step = "tls.key " + config.key;
     tls->context.use_private_key_file(config.key, asio::ssl::context::pem);
-    if (SSL_CTX_check_private_key(native) != 1) return Error{EINVAL, step + ": it is not the certificate's key"};
+    if (SSL_CTX_check_private_key(native) != 1)
+      return Error{EINVAL, step + ": it is not the certificate's key"};
     if (!config.client_ca.empty()) {
       step = "tls.client_ca " + config.client_ca;
       tls->context.load_verify_file(config.client_ca);
@@ -267,7 +279,8 @@ Result<std::shared_ptr<HttpServer::Tls>> HttpServer::load_tls(const TlsConfig& c
     return tls;
   } catch (const boost::system::system_error& error) {
     const auto code = static_cast<unsigned>(error.code().value());
-    return ERR_SYSTEM_ERROR(code) ? system_error(ERR_GET_REASON(code), step) : Error{EINVAL, step + ": " + error.code().message()};
+    return ERR_SYSTEM_ERROR(code) ? system_error(ERR_GET_REASON(code), step)
+                                  : Error{EINVAL, step + ": " + error.code().message()};
   }
 }
 

@@ -11,7 +11,9 @@ namespace {
 std::string percent_decode(std::string_view text) {
   std::string decoded;
   for (std::size_t at = 0; at < text.size(); ++at) {
-    const auto byte = text[at] == '%' && at + 2 < text.size() ? parse_unsigned("0x" + std::string(text.substr(at + 1, 2))) : std::nullopt;
+    const auto byte = text[at] == '%' && at + 2 < text.size()
+                          ? parse_unsigned("0x" + std::string(text.substr(at + 1, 2)))
+                          : std::nullopt;
     decoded += byte ? static_cast<char>(*byte) : text[at];
     if (byte) at += 2;
   }
@@ -36,11 +38,13 @@ HttpHandler make_routes(Agent& agent) {
   return [&agent](const std::string& target, const HttpRespond& respond) {
     const std::string path = target.substr(0, target.find('?'));
     if (path == "/metrics") {
-      respond({200, "text/plain; version=0.0.4; charset=utf-8", render_metrics(agent.snapshot(), read_process_figures())});
+      respond({200, "text/plain; version=0.0.4; charset=utf-8",
+               render_metrics(agent.snapshot(), read_process_figures())});
     } else if (path == "/healthz") {
       respond({.body = "ok\n"});
     } else if (path == "/readyz") {
-      respond(agent.ready() ? HttpResponse{.body = "ready\n"} : HttpResponse{.status = 503, .body = "starting\n"});
+      respond(agent.ready() ? HttpResponse{.body = "ready\n"}
+                            : HttpResponse{.status = 503, .body = "starting\n"});
     } else if (path == "/") {
       respond({200, "text/html; charset=utf-8", kPageText});
     } else if (const auto request = api_request(path)) {

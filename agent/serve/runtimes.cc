@@ -66,7 +66,8 @@ void ThreadedRuntime::watch_device_lane() {
     Queue& queue = queues_.at(static_cast<std::size_t>(Lane::device));
     const std::scoped_lock lock(mutex_);
     if (queue.jobs.empty()) return;
-    if (now() - queue.jobs.front().queued >= kLongestWait && queue.threads.size() < kMostDeviceThreads) add_thread(queue);
+    if (now() - queue.jobs.front().queued >= kLongestWait && queue.threads.size() < kMostDeviceThreads)
+      add_thread(queue);
     watch_device_lane();
   });
 }

@@ -9,7 +9,8 @@
 
 namespace roced {
 
-Arguments Arguments::verb(const std::string& name, const std::string& description, std::function<void()> on_chosen) {
+Arguments Arguments::verb(const std::string& name, const std::string& description,
+                          std::function<void()> on_chosen) {
   app_->require_subcommand(1);
   return Arguments(*app_->add_subcommand(name, description)->fallthrough()->callback(std::move(on_chosen)));
 }
@@ -19,18 +20,24 @@ Arguments& Arguments::flag(const std::string& name, bool& value, const std::stri
   return *this;
 }
 
-Arguments& Arguments::text(const std::string& name, const char* placeholder, std::string& value, const std::string& description, bool required) {
+Arguments& Arguments::text(const std::string& name, const char* placeholder, std::string& value,
+                           const std::string& description, bool required) {
   app_->add_option(name, value, description)->option_text(placeholder)->required(required);
   return *this;
 }
 
-Arguments& Arguments::choice(const std::string& name, std::string& value, const std::vector<std::string>& words,
-                             const std::string& description, bool required) {
-  app_->add_option(name, value, description)->transform(CLI::IsMember(words, CLI::ignore_case))->option_text(join(words, "|"))->required(required);
+Arguments& Arguments::choice(const std::string& name, std::string& value,
+                             const std::vector<std::string>& words, const std::string& description,
+                             bool required) {
+  app_->add_option(name, value, description)
+      ->transform(CLI::IsMember(words, CLI::ignore_case))
+      ->option_text(join(words, "|"))
+      ->required(required);
   return *this;
 }
 
-Arguments& Arguments::number(const std::string& name, int& value, int lowest, int highest, const std::string& description) {
+Arguments& Arguments::number(const std::string& name, int& value, int lowest, int highest,
+                             const std::string& description) {
   const bool has_default = value >= lowest;
   app_->add_option(name, value, description + (has_default ? " (default " + std::to_string(value) + ")" : ""))
       ->check(CLI::Range(lowest, highest))
@@ -38,19 +45,28 @@ Arguments& Arguments::number(const std::string& name, int& value, int lowest, in
   return *this;
 }
 
-Arguments& Arguments::numbers(const std::string& name, std::vector<int>& values, int lowest, int highest, const std::string& description) {
-  app_->add_option(name, values, description)->delimiter(',')->allow_extra_args(false)->check(CLI::Range(lowest, highest))->option_text("N,N,...");
+Arguments& Arguments::numbers(const std::string& name, std::vector<int>& values, int lowest, int highest,
+                              const std::string& description) {
+  app_->add_option(name, values, description)
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::Range(lowest, highest))
+      ->option_text("N,N,...");
   return *this;
 }
 
-Arguments& Arguments::duration(const std::string& name, Duration& value, Duration longest, const std::string& description) {
+Arguments& Arguments::duration(const std::string& name, Duration& value, Duration longest,
+                               const std::string& description) {
   const auto parse = [&value, name, longest](const std::string& text) {
     auto parsed = parse_duration(text);
     if (!parsed) parsed = parse_duration(text + "s");
-    if (!parsed || *parsed > longest) throw CLI::ValidationError(name, "expected a time of at most " + format_duration(longest) + ", such as 30s or 5m");
+    if (!parsed || *parsed > longest)
+      throw CLI::ValidationError(
+          name, "expected a time of at most " + format_duration(longest) + ", such as 30s or 5m");
     value = *parsed;
   };
-  app_->add_option_function<std::string>(name, parse, description + (value > 0s ? " (default " + format_duration(value) + ")" : ""))
+  app_->add_option_function<std::string>(
+          name, parse, description + (value > 0s ? " (default " + format_duration(value) + ")" : ""))
       ->option_text("TIME");
   return *this;
 }
@@ -72,10 +88,12 @@ int run_program(int argc, char** argv, const std::string& name, const std::strin
     } catch (const CLI::ParseError& error) {
       if (error.get_exit_code() == 0) return app.exit(error);
       const auto unknown = app.remaining();
-      return could_not_run((unknown.empty() ? error.what() : "unexpected argument " + unknown.front()) + "; see " + name + " --help");
+      return could_not_run((unknown.empty() ? error.what() : "unexpected argument " + unknown.front()) +
+                           "; see " + name + " --help");
     }
     status = run();
-    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) status = could_not_run("cannot write the output");
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      status = could_not_run("cannot write the output");
   } catch (const std::exception& error) {
     status = could_not_run(error.what());
   }

@@ -24,12 +24,16 @@ class Arguments {
   Arguments verb(const std::string& name, const std::string& description, std::function<void()> on_chosen);
   // A name without dashes is a positional argument.
   Arguments& flag(const std::string& name, bool& value, const std::string& description);
-  Arguments& text(const std::string& name, const char* placeholder, std::string& value, const std::string& description, bool required = false);
-  Arguments& choice(const std::string& name, std::string& value, const std::vector<std::string>& words, const std::string& description,
-                    bool required = false);
-  Arguments& number(const std::string& name, int& value, int lowest, int highest, const std::string& description);
-  Arguments& numbers(const std::string& name, std::vector<int>& values, int lowest, int highest, const std::string& description);
-  Arguments& duration(const std::string& name, Duration& value, Duration longest, const std::string& description);
+  Arguments& text(const std::string& name, const char* placeholder, std::string& value,
+                  const std::string& description, bool required = false);
+  Arguments& choice(const std::string& name, std::string& value, const std::vector<std::string>& words,
+                    const std::string& description, bool required = false);
+  Arguments& number(const std::string& name, int& value, int lowest, int highest,
+                    const std::string& description);
+  Arguments& numbers(const std::string& name, std::vector<int>& values, int lowest, int highest,
+                     const std::string& description);
+  Arguments& duration(const std::string& name, Duration& value, Duration longest,
+                      const std::string& description);
 
  private:
   CLI::App* app_;

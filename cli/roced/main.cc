@@ -49,9 +49,11 @@ int run(DaemonArguments& arguments) {
   DaemonOptions& options = arguments.options;
   if (!arguments.listen.empty()) {
     options.listen = parse_endpoint(arguments.listen);
-    if (!options.listen) return could_not_run("--listen: expected an IP address and port, such as 127.0.0.1:14791");
+    if (!options.listen)
+      return could_not_run("--listen: expected an IP address and port, such as 127.0.0.1:14791");
   }
-  if (std::error_code error; !options.sysfs_root.empty() && !std::filesystem::is_directory(options.sysfs_root, error)) {
+  if (std::error_code error;
+      !options.sysfs_root.empty() && !std::filesystem::is_directory(options.sysfs_root, error)) {
     return could_not_run("--sysfs-root: " + options.sysfs_root + " is not a directory");
   }
   if (arguments.check_config) return check_config(options.config_path);
@@ -76,11 +78,17 @@ int main(int argc, char** argv) {
   return roced::run_program(
       argc, argv, "roced", "Keeps this node's RoCE ports observed, explained and correctly configured.",
       [&](roced::Arguments command) {
-        command.text("--config", "FILE", arguments.options.config_path, "The configuration (default /etc/roced/roced.yaml, if it exists)")
-            .text("--listen", "ADDR:PORT", arguments.listen, "Where to serve HTTP, instead of the configuration's address")
+        command
+            .text("--config", "FILE", arguments.options.config_path,
+                  "The configuration (default /etc/roced/roced.yaml, if it exists)")
+            .text("--listen", "ADDR:PORT", arguments.listen,
+                  "Where to serve HTTP, instead of the configuration's address")
             .flag("--check-config", arguments.check_config, "Validate the configuration and exit")
+            .flag("--observe-only", arguments.options.observe_only,
+                  "Write to no NIC, whatever the configuration says")
             .flag("--once", arguments.once, "Print one scrape and exit; never writes")
-            .text("--sysfs-root", "DIR", arguments.options.sysfs_root, "Read only this copy of /sys: no netlink, no ioctl, no writes");
+            .text("--sysfs-root", "DIR", arguments.options.sysfs_root,
+                  "Read only this copy of /sys: no netlink, no ioctl, no writes");
       },
       [&] { return roced::run(arguments); });
 }

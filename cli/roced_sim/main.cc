@@ -34,16 +34,21 @@ void declare(Arguments command, SimulatorArguments& arguments) {
   command.choice("--scenario", arguments.scenario, names, descriptions)
       .number("--nodes", arguments.nodes, 1, 2000, "Nodes, on consecutive TCP ports")
       .number("--ports", arguments.ports, 1, 200, "RoCE ports on each node")
-      .text("--listen", "ADDR:PORT", arguments.listen, "Where the first node serves HTTP (default 127.0.0.1:14791)")
+      .text("--listen", "ADDR:PORT", arguments.listen,
+            "Where the first node serves HTTP (default 127.0.0.1:14791)")
       .text("--socket", "PATH", arguments.socket, "A control socket for the first node, for rocectl --socket")
-      .text("--config", "FILE", arguments.config, "A configuration instead of the built-in one; the netdevs are ens1np0 and up")
+      .text("--config", "FILE", arguments.config,
+            "A configuration instead of the built-in one; the netdevs are ens1np0 and up")
       .duration("--fault-after", arguments.fault_after, 24h, "When the fault starts");
 }
 
 int run(const SimulatorArguments& arguments) {
   const auto first = parse_endpoint(arguments.listen);
-  if (!first || first->port + arguments.nodes > UINT16_MAX + 1) return could_not_run("--listen: expected an IP address and a port with room for every node");
-  const ConfigFile file = arguments.config.empty() ? ConfigFile{.config = parse_config(sim::kScenarioConfig).config} : load_config(arguments.config);
+  if (!first || first->port + arguments.nodes > UINT16_MAX + 1)
+    return could_not_run("--listen: expected an IP address and a port with room for every node");
+  const ConfigFile file = arguments.config.empty()
+                              ? ConfigFile{.config = parse_config(sim::kScenarioConfig).config}
+                              : load_config(arguments.config);
   for (const std::string& problem : file.problems) fmt::print(stderr, "{}\n", problem);
   if (!file.config.valid) return kCouldNotRun;
   rlimit descriptors{};
@@ -55,15 +60,19 @@ int run(const SimulatorArguments& arguments) {
   EventLoop loop;
   bool stop = false;
   loop.on_signals({SIGINT, SIGTERM}, [&](int /*number*/) { stop = true; });
-  const Performance performance{*sim::find_scenario(arguments.scenario), file.config, arguments.nodes, arguments.ports, arguments.fault_after};
+  const Performance performance{*sim::find_scenario(arguments.scenario), file.config, arguments.nodes,
+                                arguments.ports, arguments.fault_after};
   std::list<SimulatedNode> nodes;
   for (int number = 0; number < arguments.nodes; ++number) {
     const auto port = static_cast<std::uint16_t>(first->port == 0 ? 0 : first->port + number);
     const auto bound = nodes.emplace_back(loop, performance, number).serve_http({first->address, port});
     if (!bound) return could_not_run(bound.error().message);
-    log::info(fmt::format("listening on http://{} as sim-{}, scenario {}; no NIC is touched", format_endpoint(*bound), number, arguments.scenario));
+    log::info(fmt::format("listening on http://{} as sim-{}, scenario {}; no NIC is touched",
+                          format_endpoint(*bound), number, arguments.scenario));
   }
-  if (const Status status = arguments.socket.empty() ? Status() : nodes.front().serve_control(arguments.socket); !status) {
+  if (const Status status =
+          arguments.socket.empty() ? Status() : nodes.front().serve_control(arguments.socket);
+      !status) {
     return could_not_run(status.error().message);
   }
   loop.run_until([&] { return stop; });
@@ -77,5 +86,6 @@ int main(int argc, char** argv) {
   roced::SimulatorArguments arguments;
   return roced::run_program(
       argc, argv, "roced-sim", "Runs the agent over simulated nodes, to try it out and to rehearse paging.",
-      [&](roced::Arguments command) { roced::declare(command, arguments); }, [&] { return roced::run(arguments); });
+      [&](roced::Arguments command) { roced::declare(command, arguments); },
+      [&] { return roced::run(arguments); });
 }

@@ -23,10 +23,16 @@ SimulatedNode::SimulatedNode(EventLoop& loop, const Performance& performance, in
     : clock_(loop),
       stage_{host_, clock_, number, performance.nodes, [this] { http_.reset(); }},
       runtime_(loop),
-      agent_({.runtime = runtime_, .host = host_, .writer = &host_, .storage = storage_, .node_name = fmt::format("sim-{}", number), .simulated = true},
+      agent_({.runtime = runtime_,
+              .host = host_,
+              .writer = &host_,
+              .storage = storage_,
+              .node_name = fmt::format("sim-{}", number),
+              .simulated = true},
              performance.config),
       http_(std::make_unique<HttpServer>(loop, make_routes(agent_))),
-      control_(loop, [this](const std::string& request, const Caller& caller) { agent_.handle(request, caller); }) {
+      control_(loop,
+               [this](const std::string& request, const Caller& caller) { agent_.handle(request, caller); }) {
   sim::play(performance.scenario, stage_, performance.ports, performance.fault_after);
   host_.on_event = [this](const HostEvent& event) { agent_.on_events({event}); };
   agent_.start();

@@ -12,7 +12,8 @@ namespace {
 dcb::State parse_dcb_state(const netlink::Attribute& reply) {
   const auto parts = reply[DCB_ATTR_IEEE];
   dcb::State state{.mode = reply[DCB_ATTR_DCBX].as<std::uint8_t>()};
-  if (const auto pfc = parts[DCB_ATTR_IEEE_PFC].as<ieee_pfc>()) state.pfc = {pfc->pfc_cap, pfc->pfc_en, pfc->delay};
+  if (const auto pfc = parts[DCB_ATTR_IEEE_PFC].as<ieee_pfc>())
+    state.pfc = {pfc->pfc_cap, pfc->pfc_en, pfc->delay};
   if (const auto ets = parts[DCB_ATTR_IEEE_ETS].as<ieee_ets>()) {
     state.ets = {ets->willing, ets->ets_cap, std::to_array(ets->prio_tc), std::to_array(ets->tc_tsa),
                  std::to_array(ets->tc_tx_bw)};
@@ -25,7 +26,8 @@ dcb::State parse_dcb_state(const netlink::Attribute& reply) {
   }
   for (const auto& entry : parts[DCB_ATTR_IEEE_APP_TABLE].children()) {
     const auto app = entry.as<dcb_app>();
-    if (app && entry.type() == DCB_ATTR_IEEE_APP) state.apps.push_back({app->selector, app->priority, app->protocol});
+    if (app && entry.type() == DCB_ATTR_IEEE_APP)
+      state.apps.push_back({app->selector, app->priority, app->protocol});
   }
   return state;
 }
@@ -69,8 +71,9 @@ struct DcbEncoder {
   }
   void put_app(const dcb::App& app) const {
     request.nest(DCB_ATTR_IEEE, [&] {
-      request.nest(DCB_ATTR_IEEE_APP_TABLE,
-                   [&] { request.put(DCB_ATTR_IEEE_APP, dcb_app{app.selector, app.priority, app.protocol}); });
+      request.nest(DCB_ATTR_IEEE_APP_TABLE, [&] {
+        request.put(DCB_ATTR_IEEE_APP, dcb_app{app.selector, app.priority, app.protocol});
+      });
     });
   }
 };

@@ -112,8 +112,9 @@ Result<std::size_t> LinuxHost::stat_count(const std::string& netdev) {
 }
 
 Result<StatNames> LinuxHost::stat_names(const std::string& netdev, std::size_t count) {
-  const auto table = read_table<3>(netdev, {ETHTOOL_GSTRINGS, ETH_SS_STATS, static_cast<std::uint32_t>(count)},
-                                   ETH_GSTRING_LEN, "read statistic names");
+  const auto table =
+      read_table<3>(netdev, {ETHTOOL_GSTRINGS, ETH_SS_STATS, static_cast<std::uint32_t>(count)},
+                    ETH_GSTRING_LEN, "read statistic names");
   if (!table) return table.error();
   return StatNames{std::string(*table)};
 }
@@ -141,7 +142,8 @@ Result<Pause> LinuxHost::pause(const std::string& netdev) {
 }
 
 Status LinuxHost::set_pause(const std::string& netdev, Pause pause) {
-  ethtool_pauseparam value{ETHTOOL_SPAUSEPARAM, pause.autoneg ? 1U : 0U, pause.rx ? 1U : 0U, pause.tx ? 1U : 0U};
+  ethtool_pauseparam value{ETHTOOL_SPAUSEPARAM, pause.autoneg ? 1U : 0U, pause.rx ? 1U : 0U,
+                           pause.tx ? 1U : 0U};
   return ethtool(netdev, &value, "set global pause");
 }
 
@@ -150,7 +152,8 @@ Result<std::uint16_t> LinuxHost::stall_timeout_ms(const std::string& netdev) {
   const Status status = ethtool(netdev, &tunable, "read the PFC stall timeout");
   if (status) return tunable.timeout;
   // A driver that has other tunables answers EINVAL for this one.
-  return status.error().code == EINVAL ? Error{EOPNOTSUPP, "the driver has no PFC stall timeout"} : status.error();
+  return status.error().code == EINVAL ? Error{EOPNOTSUPP, "the driver has no PFC stall timeout"}
+                                       : status.error();
 }
 
 Status LinuxHost::set_stall_timeout_ms(const std::string& netdev, std::uint16_t timeout) {

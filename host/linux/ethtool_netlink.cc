@@ -21,18 +21,20 @@ Result<netlink::Request> ethtool_request(std::uint8_t command, int ifindex, std:
 }  // namespace
 
 Result<NamedValues> LinuxHost::fec_counters(int ifindex) {
-  auto request = ethtool_request(ETHTOOL_MSG_FEC_GET, ifindex, ETHTOOL_FLAG_STATS | ETHTOOL_FLAG_COMPACT_BITSETS);
+  auto request =
+      ethtool_request(ETHTOOL_MSG_FEC_GET, ifindex, ETHTOOL_FLAG_STATS | ETHTOOL_FLAG_COMPACT_BITSETS);
   if (!request) return request.error();
   NamedValues values;
-  const Status status = request->exchange(NETLINK_GENERIC, "read FEC counters", [&](const netlink::Message& reply) {
-    const auto statistics = reply.attributes(GENL_HDRLEN)[ETHTOOL_A_FEC_STATS];
-    for (const auto& [type, name] : {std::pair{ETHTOOL_A_FEC_STAT_CORRECTED, "fec_corrected_blocks"},
-                                     {ETHTOOL_A_FEC_STAT_UNCORR, "fec_uncorrectable_blocks"},
-                                     {ETHTOOL_A_FEC_STAT_CORR_BITS, "fec_corrected_bits"}}) {
-      // An array: the total, then each lane.
-      if (const auto total = statistics[type].as<std::uint64_t>()) values.emplace_back(name, *total);
-    }
-  });
+  const Status status =
+      request->exchange(NETLINK_GENERIC, "read FEC counters", [&](const netlink::Message& reply) {
+        const auto statistics = reply.attributes(GENL_HDRLEN)[ETHTOOL_A_FEC_STATS];
+        for (const auto& [type, name] : {std::pair{ETHTOOL_A_FEC_STAT_CORRECTED, "fec_corrected_blocks"},
+                                         {ETHTOOL_A_FEC_STAT_UNCORR, "fec_uncorrectable_blocks"},
+                                         {ETHTOOL_A_FEC_STAT_CORR_BITS, "fec_corrected_bits"}}) {
+          // An array: the total, then each lane.
+          if (const auto total = statistics[type].as<std::uint64_t>()) values.emplace_back(name, *total);
+        }
+      });
   if (!status) return status.error();
   return values;
 }
@@ -41,14 +43,15 @@ Result<std::vector<std::uint8_t>> LinuxHost::module_eeprom(int ifindex, EepromRa
   auto request = ethtool_request(ETHTOOL_MSG_MODULE_EEPROM_GET, ifindex, 0);
   if (!request) return request.error();
   std::vector<std::uint8_t> bytes;
-  const Status status = request->put(ETHTOOL_A_MODULE_EEPROM_OFFSET, range.offset)
-                            .put(ETHTOOL_A_MODULE_EEPROM_LENGTH, range.length)
-                            .put(ETHTOOL_A_MODULE_EEPROM_PAGE, range.page)
-                            .put(ETHTOOL_A_MODULE_EEPROM_I2C_ADDRESS, range.i2c_address)
-                            .exchange(NETLINK_GENERIC, "read the module's EEPROM", [&](const netlink::Message& reply) {
-                              const auto data = reply.attributes(GENL_HDRLEN)[ETHTOOL_A_MODULE_EEPROM_DATA].bytes();
-                              bytes.assign(data.begin(), data.end());
-                            });
+  const Status status =
+      request->put(ETHTOOL_A_MODULE_EEPROM_OFFSET, range.offset)
+          .put(ETHTOOL_A_MODULE_EEPROM_LENGTH, range.length)
+          .put(ETHTOOL_A_MODULE_EEPROM_PAGE, range.page)
+          .put(ETHTOOL_A_MODULE_EEPROM_I2C_ADDRESS, range.i2c_address)
+          .exchange(NETLINK_GENERIC, "read the module's EEPROM", [&](const netlink::Message& reply) {
+            const auto data = reply.attributes(GENL_HDRLEN)[ETHTOOL_A_MODULE_EEPROM_DATA].bytes();
+            bytes.assign(data.begin(), data.end());
+          });
   if (!status) return status.error();
   return bytes;
 }

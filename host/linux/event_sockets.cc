@@ -30,7 +30,9 @@ Result<EventSocket> EventSocket::open_route() {
   return open_netlink(Kind::route, NETLINK_ROUTE, 1U << (RTNLGRP_LINK - 1U) | 1U << (RTNLGRP_DCB - 1U));
 }
 
-Result<EventSocket> EventSocket::open_uevents() { return open_netlink(Kind::uevents, NETLINK_KOBJECT_UEVENT, 1); }
+Result<EventSocket> EventSocket::open_uevents() {
+  return open_netlink(Kind::uevents, NETLINK_KOBJECT_UEVENT, 1);
+}
 
 Result<EventSocket> EventSocket::open_lldp() {
   Descriptor socket(::socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC | SOCK_NONBLOCK, htons(ETH_P_LLDP)));
@@ -43,7 +45,8 @@ Status EventSocket::accept_lldp_on(int ifindex) const {
   // Under a bond, report the member that the frame arrived on.
   const int on = 1;
   if (::setsockopt(socket_.get(), SOL_PACKET, PACKET_ORIGDEV, &on, sizeof(on)) != 0 ||
-      ::setsockopt(socket_.get(), SOL_PACKET, PACKET_ADD_MEMBERSHIP, &nearest_bridge, sizeof(nearest_bridge)) != 0) {
+      ::setsockopt(socket_.get(), SOL_PACKET, PACKET_ADD_MEMBERSHIP, &nearest_bridge,
+                   sizeof(nearest_bridge)) != 0) {
     return system_error(errno, "join the LLDP multicast group");
   }
   return {};
@@ -56,8 +59,8 @@ std::vector<HostEvent> EventSocket::receive() const {
   for (int count = 0; count < kBatch; ++count) {
     sockaddr_storage sender{};
     socklen_t sender_size = sizeof(sender);
-    const ssize_t size =
-        ::recvfrom(socket_.get(), buffer.data(), buffer.size(), 0, reinterpret_cast<sockaddr*>(&sender), &sender_size);
+    const ssize_t size = ::recvfrom(socket_.get(), buffer.data(), buffer.size(), 0,
+                                    reinterpret_cast<sockaddr*>(&sender), &sender_size);
     if (size < 0 && errno != ENOBUFS) break;
     if (size < 0) {
       events.emplace_back(EventsLost{});
@@ -66,13 +69,15 @@ std::vector<HostEvent> EventSocket::receive() const {
     const netlink::Bytes bytes(buffer.data(), static_cast<std::size_t>(size));
     if (kind_ == Kind::lldp) {
       const auto* from = reinterpret_cast<const sockaddr_ll*>(&sender);
-      if (from->sll_pkttype != PACKET_OUTGOING) events.emplace_back(LldpFrame{from->sll_ifindex, {bytes.begin(), bytes.end()}});
+      if (from->sll_pkttype != PACKET_OUTGOING)
+        events.emplace_back(LldpFrame{from->sll_ifindex, {bytes.begin(), bytes.end()}});
     } else if (reinterpret_cast<const sockaddr_nl*>(&sender)->nl_pid != 0) {
       continue;  // not from the kernel
     } else if (kind_ == Kind::uevents) {
       using namespace std::string_view_literals;
       const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-      if (text.find("\0SUBSYSTEM=infiniband\0"sv) != std::string_view::npos) events.emplace_back(RdmaDevicesChanged{});
+      if (text.find("\0SUBSYSTEM=infiniband\0"sv) != std::string_view::npos)
+        events.emplace_back(RdmaDevicesChanged{});
     } else {
       for (const auto& message : netlink::split_messages(bytes)) {
         if (auto event = parse_route_event(message)) events.push_back(std::move(*event));

@@ -25,7 +25,8 @@ Result<std::string> read_whole_file(const std::string& path, std::size_t limit) 
     if (size < 0) return system_error(errno, path);
     if (size == 0) return text;
     text.append(buffer.data(), static_cast<std::size_t>(size));
-    if (text.size() > limit) return Error{EFBIG, path + ": larger than the limit of " + std::to_string(limit / 1024) + " KiB"};
+    if (text.size() > limit)
+      return Error{EFBIG, path + ": larger than the limit of " + std::to_string(limit / 1024) + " KiB"};
   }
 }
 

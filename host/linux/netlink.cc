@@ -17,8 +17,8 @@ constexpr std::size_t kLargestDatagram = std::size_t{32} * 1024;
 template <typename Visit>
 void visit_attributes(Bytes bytes, Visit visit) {
   int remaining = static_cast<int>(bytes.size());
-  for (const auto* attribute = reinterpret_cast<const nlattr*>(bytes.data()); nla_ok(attribute, remaining) != 0;
-       attribute = nla_next(attribute, &remaining)) {
+  for (const auto* attribute = reinterpret_cast<const nlattr*>(bytes.data());
+       nla_ok(attribute, remaining) != 0; attribute = nla_next(attribute, &remaining)) {
     const Bytes payload(static_cast<const std::uint8_t*>(nla_data(attribute)),
                         static_cast<std::size_t>(nla_len(attribute)));
     if (!visit(Attribute(nla_type(attribute), payload))) return;
@@ -102,6 +102,7 @@ Status Request::exchange(int protocol, const std::string& what,
       interrupted = interrupted || (message.flags & NLM_F_DUMP_INTR) != 0;
       if (message.type != NLMSG_ERROR && message.type != NLMSG_DONE) {
         on_reply(message);
+        if (stopped_) return {};
         continue;
       }
       if (const int status = message.header<int>(); status < 0) return system_error(-status, what);
@@ -112,12 +113,13 @@ Status Request::exchange(int protocol, const std::string& what,
 
 Result<int> generic_family(const std::string& name) {
   int family = 0;
-  const Status status = Request(GENL_ID_CTRL, 0)
-                            .header(genlmsghdr{.cmd = CTRL_CMD_GETFAMILY, .version = 1})
-                            .put_text(CTRL_ATTR_FAMILY_NAME, name)
-                            .exchange(NETLINK_GENERIC, "find netlink family " + name, [&](const Message& reply) {
-                              family = reply.attributes(GENL_HDRLEN)[CTRL_ATTR_FAMILY_ID].as<std::uint16_t>().value_or(0);
-                            });
+  const Status status =
+      Request(GENL_ID_CTRL, 0)
+          .header(genlmsghdr{.cmd = CTRL_CMD_GETFAMILY, .version = 1})
+          .put_text(CTRL_ATTR_FAMILY_NAME, name)
+          .exchange(NETLINK_GENERIC, "find netlink family " + name, [&](const Message& reply) {
+            family = reply.attributes(GENL_HDRLEN)[CTRL_ATTR_FAMILY_ID].as<std::uint16_t>().value_or(0);
+          });
   if (!status) return status.error();
   return family;
 }

@@ -80,8 +80,11 @@ class Request {
   // Sends it, and hands over each reply until the kernel's ACK. The socket lasts for this one exchange: an
   // open RDMA socket would pin ib_core and make a driver upgrade fail.
   Status exchange(int protocol, const std::string& what, const std::function<void(const Message&)>& on_reply);
+  // From `on_reply`: leaves the rest of a dump unread.
+  void stop() { stopped_ = true; }
 
  private:
+  bool stopped_ = false;
   static void check(int status);
   std::unique_ptr<nl_msg, decltype(&nlmsg_free)> message_;
 };

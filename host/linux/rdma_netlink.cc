@@ -13,7 +13,9 @@ constexpr std::uint8_t kDatagramQueuePair = 4;
 constexpr std::uint8_t kReadyToReceive = 2;
 constexpr std::uint8_t kSendQueueError = 5;
 
-netlink::Request rdma_request(int command, int flags = 0) { return {RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command), flags}; }
+netlink::Request rdma_request(int command, int flags = 0) {
+  return {RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command), flags};
+}
 
 bool is_connected(const netlink::Attribute& queue_pair) {
   const auto type = queue_pair[RDMA_NLDEV_ATTR_RES_TYPE].as<std::uint8_t>().value_or(0);
@@ -31,14 +33,14 @@ Result<std::vector<RdmaDevice>> LinuxHost::rdma_devices() {
   // Opening the socket would make the kernel load ib_core.
   if (!exists("/sys/class/infiniband")) return std::vector<RdmaDevice>{};
   std::vector<RdmaDevice> found;
-  const Status status =
-      rdma_request(RDMA_NLDEV_CMD_GET, NLM_F_DUMP).exchange(NETLINK_RDMA, "list RDMA devices", [&](const auto& reply) {
-        const netlink::Attribute device = reply.attributes(0);
-        found.push_back({.name = device[RDMA_NLDEV_ATTR_DEV_NAME].text(),
-                         .index = device[RDMA_NLDEV_ATTR_DEV_INDEX].as<std::uint32_t>(),
-                         .firmware = device[RDMA_NLDEV_ATTR_FW_VERSION].text(),
-                         .protocol = device[RDMA_NLDEV_ATTR_DEV_PROTOCOL].text()});
-      });
+  const Status status = rdma_request(RDMA_NLDEV_CMD_GET, NLM_F_DUMP)
+                            .exchange(NETLINK_RDMA, "list RDMA devices", [&](const auto& reply) {
+                              const netlink::Attribute device = reply.attributes(0);
+                              found.push_back({.name = device[RDMA_NLDEV_ATTR_DEV_NAME].text(),
+                                               .index = device[RDMA_NLDEV_ATTR_DEV_INDEX].as<std::uint32_t>(),
+                                               .firmware = device[RDMA_NLDEV_ATTR_FW_VERSION].text(),
+                                               .protocol = device[RDMA_NLDEV_ATTR_DEV_PROTOCOL].text()});
+                            });
   if (!status) return status.error();
   return found;
 }
@@ -50,7 +52,8 @@ Result<RdmaPortState> LinuxHost::rdma_port(std::uint32_t device, std::uint32_t p
                             .put(RDMA_NLDEV_ATTR_PORT_INDEX, port)
                             .exchange(NETLINK_RDMA, "read RDMA port", [&](const netlink::Message& reply) {
                               const auto attributes = reply.attributes(0);
-                              state.active = attributes[RDMA_NLDEV_ATTR_PORT_STATE].as<std::uint8_t>() == kPortActive;
+                              state.active =
+                                  attributes[RDMA_NLDEV_ATTR_PORT_STATE].as<std::uint8_t>() == kPortActive;
                               state.netdev = attributes[RDMA_NLDEV_ATTR_NDEV_NAME].text();
                             });
   if (!status) return status.error();
@@ -79,11 +82,14 @@ Result<int> LinuxHost::connected_queue_pairs(std::uint32_t device, std::uint32_t
   auto request = rdma_request(RDMA_NLDEV_CMD_RES_QP_GET, NLM_F_DUMP);
   request.put(RDMA_NLDEV_ATTR_DEV_INDEX, device);
   if (port != 0) request.put(RDMA_NLDEV_ATTR_PORT_INDEX, port);
-  const Status status = request.exchange(NETLINK_RDMA, "list queue pairs", [&](const netlink::Message& reply) {
-    for (const auto& queue_pair : reply.attributes(0)[RDMA_NLDEV_ATTR_RES_QP].children()) {
-      if (is_connected(queue_pair)) ++connected;
-    }
-  });
+  const Status status =
+      request.exchange(NETLINK_RDMA, "list queue pairs", [&](const netlink::Message& reply) {
+        for (const auto& queue_pair : reply.attributes(0)[RDMA_NLDEV_ATTR_RES_QP].children()) {
+          if (is_connected(queue_pair)) ++connected;
+        }
+        // Each queue pair costs a driver call, and a large job has thousands.
+        if (connected > 0) request.stop();
+      });
   if (!status) return status.error();
   return connected;
 }

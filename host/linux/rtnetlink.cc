@@ -4,6 +4,7 @@
 #include <ifaddrs.h>
 #include <linux/dcbnl.h>
 #include <linux/if.h>
+#include <linux/if_bonding.h>
 #include <linux/rtnetlink.h>
 
 #include <array>
@@ -23,6 +24,16 @@ std::string format_hardware_address(netlink::Bytes bytes) {
   return text;
 }
 
+bool serves_bond(const netlink::Attribute& link_info) {
+  constexpr unsigned kCollectingAndDistributing = 0x30;
+  if (link_info[IFLA_INFO_SLAVE_KIND].text() != "bond") return true;
+  const auto member = link_info[IFLA_INFO_SLAVE_DATA];
+  const unsigned lacp = member[IFLA_BOND_SLAVE_AD_ACTOR_OPER_PORT_STATE].as<std::uint8_t>().value_or(
+      kCollectingAndDistributing);
+  return member[IFLA_BOND_SLAVE_MII_STATUS].as<std::uint8_t>() == BOND_LINK_UP &&
+         (lacp & kCollectingAndDistributing) == kCollectingAndDistributing;
+}
+
 Link parse_link(const netlink::Message& message) {
   const auto header = message.header<ifinfomsg>();
   const auto attributes = message.attributes(sizeof(ifinfomsg));
@@ -39,6 +50,7 @@ Link parse_link(const netlink::Message& message) {
       .master = attributes[IFLA_MASTER].as<int>().value_or(0),
       .lower = lower_is_elsewhere ? 0 : attributes[IFLA_LINK].as<int>().value_or(0),
       .up = (header.ifi_flags & IFF_UP) != 0 && (header.ifi_flags & IFF_LOWER_UP) != 0,
+      .serves_bond = serves_bond(attributes[IFLA_LINKINFO]),
       .mtu = attributes[IFLA_MTU].as<std::uint32_t>().value_or(0),
       .carrier_losses = attributes[IFLA_CARRIER_DOWN_COUNT].as<std::uint32_t>(),
       .rx_bytes = traffic[2],
@@ -65,18 +77,19 @@ Result<std::vector<Link>> LinuxHost::links() {
   std::vector<Link> found;
   const Status status = netlink::Request(RTM_GETLINK, NLM_F_DUMP)
                             .header(ifinfomsg{})
-                            .exchange(NETLINK_ROUTE, "list links",
-                                      [&](const netlink::Message& reply) { found.push_back(parse_link(reply)); });
+                            .exchange(NETLINK_ROUTE, "list links", [&](const netlink::Message& reply) {
+                              found.push_back(parse_link(reply));
+                            });
   if (!status) return status.error();
   return found;
 }
 
 Result<Link> LinuxHost::link(int ifindex) {
   Link found;
-  const Status status =
-      netlink::Request(RTM_GETLINK, 0)
-          .header(ifinfomsg{.ifi_index = ifindex})
-          .exchange(NETLINK_ROUTE, "read link", [&](const netlink::Message& reply) { found = parse_link(reply); });
+  const Status status = netlink::Request(RTM_GETLINK, 0)
+                            .header(ifinfomsg{.ifi_index = ifindex})
+                            .exchange(NETLINK_ROUTE, "read link",
+                                      [&](const netlink::Message& reply) { found = parse_link(reply); });
   if (!status) return status.error();
   return found;
 }

@@ -63,7 +63,8 @@ Result<std::uint64_t> StateDirectory::append(const std::string& name, const std:
   const std::string added = last == '\n' ? text : '\n' + text;
   if (!write_all(file.get(), added) || ::fdatasync(file.get()) != 0) {
     const Error error = system_error(errno, path);
-    return ::ftruncate(file.get(), size) == 0 ? error : Error{error.code, error.message + ", and left a torn line"};
+    return ::ftruncate(file.get(), size) == 0 ? error
+                                              : Error{error.code, error.message + ", and left a torn line"};
   }
   if (size == 0) {
     if (const Status status = sync_directory_of(path); !status) return status.error();

@@ -45,7 +45,9 @@ class PlainRules {
     state.apps.push_back(add.app);
     return {};
   }
-  virtual DcbResult set(const dcb::DeleteApp& remove) { return {std::erase(state.apps, remove.app) > 0 ? 0 : -ENOENT}; }
+  virtual DcbResult set(const dcb::DeleteApp& remove) {
+    return {std::erase(state.apps, remove.app) > 0 ? 0 : -ENOENT};
+  }
   virtual DcbResult set(const dcb::SetMode& wanted) {
     state.mode = wanted.mode;
     return {};
@@ -54,10 +56,13 @@ class PlainRules {
  protected:
   static int shared_total(const dcb::Ets& table, std::size_t classes) {
     int total = 0;
-    for (std::size_t index = 0; index < classes; ++index) total += table.algorithm.at(index) == dcb::kShared ? table.share.at(index) : 0;
+    for (std::size_t index = 0; index < classes; ++index)
+      total += table.algorithm.at(index) == dcb::kShared ? table.share.at(index) : 0;
     return total;
   }
-  [[nodiscard]] bool firmware_managed() const { return (state.mode.value_or(0) & dcb::kFirmwareManaged) != 0; }
+  [[nodiscard]] bool firmware_managed() const {
+    return (state.mode.value_or(0) & dcb::kFirmwareManaged) != 0;
+  }
 
   Nic& nic;
   dcb::State& state;
@@ -81,7 +86,8 @@ class Mlx5Rules : public PlainRules {
     if (std::ranges::count(wanted.algorithm, dcb::kShaper) > 0) return {-EOPNOTSUPP};
     const DcbResult result = PlainRules::set(wanted);
     for (std::size_t index = 0; index < kPriorities; ++index) {
-      if (ets.algorithm.at(index) != dcb::kShared) ets.share.at(index) = nic.personality == Personality::ofed ? 100 : 0;
+      if (ets.algorithm.at(index) != dcb::kShared)
+        ets.share.at(index) = nic.personality == Personality::ofed ? 100 : 0;
     }
     return result;
   }
@@ -93,14 +99,16 @@ class Mlx5Rules : public PlainRules {
     for (std::uint64_t& rate : rounded.kbit) {
       if (rate > 255 * kCoarse && !ofed) return kRefused;
       const bool fine = rate <= (ofed ? 26 * kCoarse - 1 : 255 * kFine);
-      if (rate != 0) rate = fine ? std::max<std::uint64_t>(rate / kFine % 256, 1) * kFine : rate / kCoarse % 256 * kCoarse;
+      if (rate != 0)
+        rate = fine ? std::max<std::uint64_t>(rate / kFine % 256, 1) * kFine : rate / kCoarse % 256 * kCoarse;
     }
     return PlainRules::set(rounded);
   }
   DcbResult set(const dcb::Buffers& wanted) override {
     dcb::Buffers rounded = wanted;
     for (std::uint32_t& size : rounded.size) size = size / kCell * kCell;
-    if (!has_headroom(wanted.buffer_of, state.buffers.value())) return {-ENOMEM};  // the new map, the old sizes
+    if (!has_headroom(wanted.buffer_of, state.buffers.value()))
+      return {-ENOMEM};  // the new map, the old sizes
     const auto total = std::accumulate(rounded.size.begin(), rounded.size.end(), std::uint64_t{0});
     if (total == 0 || total > std::uint64_t{1024} * 1024) return kRefused;
     if (!has_headroom(wanted.buffer_of, rounded)) return {-ENOMEM};
@@ -115,7 +123,8 @@ class Mlx5Rules : public PlainRules {
   DcbResult set(const dcb::SetMode& wanted) override {
     const bool host = (wanted.mode & dcb::kHostManaged) != 0;
     if ((wanted.mode & dcb::kFirmwareManaged) != 0 || (!host && wanted.mode != 0)) return {1};
-    return PlainRules::set(dcb::SetMode{host ? wanted.mode : static_cast<std::uint8_t>(state.mode.value_or(0) & ~dcb::kHostManaged)});
+    return PlainRules::set(dcb::SetMode{
+        host ? wanted.mode : static_cast<std::uint8_t>(state.mode.value_or(0) & ~dcb::kHostManaged)});
   }
 
  private:
@@ -139,7 +148,8 @@ class BnxtRules : public PlainRules {
 
   DcbResult set(const dcb::Pfc& wanted) override {
     unsigned queues = 0;
-    for (std::size_t priority = 0; priority < kPriorities; ++priority) queues |= (wanted.enabled >> priority & 1U) << ets.class_of.at(priority);
+    for (std::size_t priority = 0; priority < kPriorities; ++priority)
+      queues |= (wanted.enabled >> priority & 1U) << ets.class_of.at(priority);
     if (nic.settings.bnxt_classes == 0 || std::popcount(queues) > pfc.capacity) return kRefused;
     const bool remapped = (queues & ~nic.settings.bnxt_lossless_queues) != 0;
     if (remapped) nic.settings.bnxt_lossless_queues = queues;
@@ -150,14 +160,19 @@ class BnxtRules : public PlainRules {
     bool starved = false;
     for (std::size_t index = 0; index < classes; ++index) {
       const std::uint8_t algorithm = wanted.algorithm.at(index);
-      if (algorithm != dcb::kStrict && algorithm != dcb::kShared) return {-ENOMEM};  // ENOTSUPP, cut to a byte
+      if (algorithm != dcb::kStrict && algorithm != dcb::kShared)
+        return {-ENOMEM};  // ENOTSUPP, cut to a byte
       starved = starved || (algorithm == dcb::kShared && wanted.share.at(index) == 0);
     }
-    if (const int total = shared_total(wanted, classes); total > 100 || (total == 100 && starved)) return kRefused;
+    if (const int total = shared_total(wanted, classes); total > 100 || (total == 100 && starved))
+      return kRefused;
     ets = {ets.willing, ets.capacity, wanted.class_of, wanted.algorithm, wanted.share};
-    return {0, std::exchange(nic.settings.bnxt_classes, static_cast<int>(classes)) != static_cast<int>(classes)};
+    return {0,
+            std::exchange(nic.settings.bnxt_classes, static_cast<int>(classes)) != static_cast<int>(classes)};
   }
-  DcbResult set(const dcb::SetMode& wanted) override { return firmware_managed() ? DcbResult{1} : PlainRules::set(wanted); }
+  DcbResult set(const dcb::SetMode& wanted) override {
+    return firmware_managed() ? DcbResult{1} : PlainRules::set(wanted);
+  }
 };
 
 class IceRules : public PlainRules {
@@ -167,7 +182,9 @@ class IceRules : public PlainRules {
 
   [[nodiscard]] bool writable() const override { return !firmware_managed() && nic.master == 0; }
 
-  DcbResult set(const dcb::Pfc& wanted) override { return {0, std::exchange(pfc.enabled, wanted.enabled) != wanted.enabled}; }
+  DcbResult set(const dcb::Pfc& wanted) override {
+    return {0, std::exchange(pfc.enabled, wanted.enabled) != wanted.enabled};
+  }
   DcbResult set(const dcb::Ets& wanted) override {
     dcb::Ets next = wanted;
     next.capacity = ets.capacity;
@@ -199,7 +216,8 @@ class IceRules : public PlainRules {
     return {0, true};
   }
   DcbResult set(const dcb::SetMode& wanted) override {
-    const bool refused = firmware_managed() || (wanted.mode & dcb::kHostManaged) == 0 || wanted.mode == state.mode;
+    const bool refused =
+        firmware_managed() || (wanted.mode & dcb::kHostManaged) == 0 || wanted.mode == state.mode;
     return refused ? DcbResult{1} : PlainRules::set(wanted);
   }
 };
@@ -214,7 +232,8 @@ DcbResult apply_with(PlainRules&& rules, const dcb::Write& write) {
 DcbResult apply_dcb(Nic& nic, const dcb::Write& write) {
   if (nic.is_nvidia()) return apply_with(Mlx5Rules(nic), write);
   if (nic.personality == Personality::bnxt) return apply_with(BnxtRules(nic), write);
-  return nic.personality == Personality::ice ? apply_with(IceRules(nic), write) : apply_with(PlainRules(nic), write);
+  return nic.personality == Personality::ice ? apply_with(IceRules(nic), write)
+                                             : apply_with(PlainRules(nic), write);
 }
 
 }  // namespace roced::sim

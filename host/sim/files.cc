@@ -24,12 +24,15 @@ std::string congestion_name(const Nic& nic, const std::string& rest) {
 
 std::string broadcom_report(const NicSettings& settings) {
   const auto& values = settings.congestion;
-  std::string report = fmt::format("ecn status (ecn_enable)\t: {}\necn marking (ecn_marking)\t: {}\ncongestion control mode (cc_mode)\t: {}\n",
-                                   values.at("ecn_enable") != 0 ? "Enabled" : "Disabled",
-                                   std::array{"Not-ECT", "ECT(1)", "ECT(0)"}.at(static_cast<std::size_t>(values.at("ecn_marking") % 3)),
-                                   values.at("cc_mode") != 0 ? "DCQCN-P" : "DCQCN-D");
+  std::string report = fmt::format(
+      "ecn status (ecn_enable)\t: {}\necn marking (ecn_marking)\t: {}\ncongestion control mode (cc_mode)\t: "
+      "{}\n",
+      values.at("ecn_enable") != 0 ? "Enabled" : "Disabled",
+      std::array{"Not-ECT", "ECT(1)", "ECT(0)"}.at(static_cast<std::size_t>(values.at("ecn_marking") % 3)),
+      values.at("cc_mode") != 0 ? "DCQCN-P" : "DCQCN-D");
   for (const std::string name : {"roce_prio", "roce_dscp", "cnp_prio", "cnp_dscp"}) {
-    if (name.starts_with("roce") || values.at("ecn_enable") != 0) report += fmt::format("{0} ({0})\t: {1}\n", name, values.at(name));
+    if (name.starts_with("roce") || values.at("ecn_enable") != 0)
+      report += fmt::format("{0} ({0})\t: {1}\n", name, values.at(name));
   }
   return report;
 }
@@ -47,9 +50,13 @@ DcbResult store(Nic& nic, const std::string& rest, std::string_view text) {
   } else if (rest == "bnxt_re:/ports/1/cc/apply") {
     settings.congestion = settings.staged;
   } else if (nic.personality == Personality::bnxt) {
-    const std::int64_t value = text.starts_with("0x") ? number : static_cast<std::int64_t>(parse_unsigned("0x" + std::string(text)).value_or(0));
+    const std::int64_t value =
+        text.starts_with("0x")
+            ? number
+            : static_cast<std::int64_t>(parse_unsigned("0x" + std::string(text)).value_or(0));
     // Firmware derives the priorities from the APP table, and wants each DSCP in it.
-    const bool unmapped = name.ends_with("dscp") && std::ranges::count(settings.dcb.apps, value, &dcb::App::protocol) == 0;
+    const bool unmapped =
+        name.ends_with("dscp") && std::ranges::count(settings.dcb.apps, value, &dcb::App::protocol) == 0;
     if (name.ends_with("prio") || unmapped) return {-EINVAL};
     settings.staged[name] = value;
   } else {
@@ -65,7 +72,7 @@ std::pair<Nic*, std::string> Host::resolve(const std::string& path) {
   struct Root {
     std::string_view prefix;
     const char* tag;
-    std::string Nic::*field;
+    std::string Nic::* field;
   };
   static constexpr std::array<Root, 6> kRoots = {{{"/sys/class/net/", "net:", &Nic::netdev},
                                                   {"/sys/class/infiniband/", "ib:", &Nic::device},
@@ -77,7 +84,8 @@ std::pair<Nic*, std::string> Host::resolve(const std::string& path) {
     if (!path.starts_with(root.prefix)) continue;
     const auto end = std::min(path.find('/', root.prefix.size()), path.size());
     if (path.starts_with("/sys/kernel/config") && !config_groups_.contains(path.substr(0, end))) break;
-    return {find(root.field, path.substr(root.prefix.size(), end - root.prefix.size())), root.tag + path.substr(end)};
+    return {find(root.field, path.substr(root.prefix.size(), end - root.prefix.size())),
+            root.tag + path.substr(end)};
   }
   return {};
 }
@@ -90,15 +98,18 @@ Result<std::string> Host::read_file(const std::string& path) {
   const auto text = [](const char* literal) { return Result(std::string(literal)); };
   if (const std::string name = congestion_name(*nic, rest); !name.empty()) {
     call(nic);
-    return nic->personality == Personality::bnxt ? fmt::format("{:#x}", settings.staged.at(name)) : std::to_string(settings.congestion.at(name));
+    return nic->personality == Personality::bnxt ? fmt::format("{:#x}", settings.staged.at(name))
+                                                 : std::to_string(settings.congestion.at(name));
   }
   if (rest == "rdma_cm:/ports/1/default_roce_tos") return std::to_string(settings.tos);
-  if (rest == "rdma_cm:/ports/1/default_roce_mode") return text(settings.roce_v2 ? "RoCE v2\n" : "IB/RoCE v1\n");
+  if (rest == "rdma_cm:/ports/1/default_roce_mode")
+    return text(settings.roce_v2 ? "RoCE v2\n" : "IB/RoCE v1\n");
   if (rest == "ib:/ports/1/link_layer") return text("Ethernet\n");
   if (rest == "ib:/tc/1/traffic_class" && nic->personality == Personality::ofed) {
     return settings.traffic_class < 0 ? "" : fmt::format("Global tclass={}\n", settings.traffic_class);
   }
-  if (rest == "bnxt_re:/ports/1/cc/apply" && nic->personality == Personality::bnxt) return broadcom_report(settings);
+  if (rest == "bnxt_re:/ports/1/cc/apply" && nic->personality == Personality::bnxt)
+    return broadcom_report(settings);
   if (rest.ends_with("_link_speed")) return text("32.0 GT/s PCIe\n");
   if (rest.ends_with("/device/current_link_width")) return std::to_string(nic->pcie_width);
   if (rest.ends_with("/device/max_link_width")) return text("16\n");
@@ -107,8 +118,10 @@ Result<std::string> Host::read_file(const std::string& path) {
 
 Result<std::vector<std::string>> Host::list_directory(const std::string& path) {
   std::set<std::string> names;
-  for (auto extra = extra_files.lower_bound(path + "/"); extra != extra_files.end() && extra->first.starts_with(path + "/"); ++extra) {
-    names.insert(extra->first.substr(path.size() + 1, extra->first.find('/', path.size() + 1) - path.size() - 1));
+  for (auto extra = extra_files.lower_bound(path + "/");
+       extra != extra_files.end() && extra->first.starts_with(path + "/"); ++extra) {
+    names.insert(
+        extra->first.substr(path.size() + 1, extra->first.find('/', path.size() + 1) - path.size() - 1));
   }
   if (const auto [nic, rest] = resolve(path); nic != nullptr && rest == "ib:/ports") names.insert("1");
   if (names.empty()) return no_file(path);
@@ -124,8 +137,11 @@ Result<std::string> Host::read_symlink(const std::string& path) {
 }
 
 bool Host::exists(const std::string& path) {
-  if (path == "/sys/kernel/config/rdma_cm" || path == "/sys/kernel/config/bnxt_re" || path == "/sys/kernel/debug/mlx5") return true;
-  if (path == "/sys/module/ib_uverbs" || path == "/sys/module/rdma_cm" || path == "/sys/module/rdma_ucm") return true;
+  if (path == "/sys/kernel/config/rdma_cm" || path == "/sys/kernel/config/bnxt_re" ||
+      path == "/sys/kernel/debug/mlx5")
+    return true;
+  if (path == "/sys/module/ib_uverbs" || path == "/sys/module/rdma_cm" || path == "/sys/module/rdma_ucm")
+    return true;
   if (const auto [nic, rest] = resolve(path); nic != nullptr) {
     if (rest == "net:/ecn/roce_np") return nic->settings.congestion.contains("roce_np/cnp_dscp");
     if (rest == "debug:/cc_params/") return nic->personality == Personality::mlx5 && !nic->device.empty();
@@ -137,7 +153,8 @@ bool Host::exists(const std::string& path) {
 Status Host::write_file(const std::string& path, const std::string& text) {
   const auto place = resolve(path);
   if (place.first == nullptr || !read_file(path)) return no_file(path);
-  const int result = write(*place.first, false, [&] { return store(*place.first, place.second, trim(text)); });
+  const int result =
+      write(*place.first, false, [&] { return store(*place.first, place.second, trim(text)); });
   return result < 0 ? Status(system_error(-result, "write " + path)) : Status();
 }
 

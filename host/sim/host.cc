@@ -8,19 +8,31 @@ namespace roced::sim {
 namespace {
 
 Link link_of(const Nic& nic) {
-  return {.index = nic.ifindex, .name = nic.netdev, .address = nic.pci, .master = nic.master, .up = nic.carrier,
-          .mtu = nic.settings.mtu, .carrier_losses = nic.carrier_losses};
+  return {.index = nic.ifindex,
+          .name = nic.netdev,
+          .address = nic.pci,
+          .master = nic.master,
+          .up = nic.carrier,
+          .mtu = nic.settings.mtu,
+          .carrier_losses = nic.carrier_losses};
 }
 
-Status as_status(int result) { return result < 0 ? Status(system_error(-result, "simulated write")) : Status(); }
+Status as_status(int result) {
+  return result < 0 ? Status(system_error(-result, "simulated write")) : Status();
+}
 
 }  // namespace
 
 Nic& Host::add_nic(Personality personality) {
   const std::size_t number = nics_.size();
-  Nic& nic = nics_.emplace_back(Nic{.personality = personality, .netdev = fmt::format("ens{}np0", number + 1),
+  Nic& nic = nics_.emplace_back(Nic{.personality = personality,
+                                    .netdev = fmt::format("ens{}np0", number + 1),
                                     .pci = fmt::format("0000:{:02x}:00.0", 0x10 + number)});
-  nic.device = fmt::format("{}{}", nic.is_nvidia() ? "mlx5_" : personality == Personality::bnxt ? "bnxt_re" : "roce", number);
+  nic.device = fmt::format("{}{}",
+                           nic.is_nvidia()                    ? "mlx5_"
+                           : personality == Personality::bnxt ? "bnxt_re"
+                                                              : "roce",
+                           number);
   load_driver(nic);
   return nic;
 }
@@ -131,7 +143,8 @@ Result<Link> Host::link(int ifindex) {
 Result<std::vector<RdmaDevice>> Host::rdma_devices() {
   std::vector<RdmaDevice> found;
   for (const Nic& nic : nics_) {
-    if (nic.present && !nic.device.empty()) found.push_back({nic.device, nic.device_index, "1.0.0-simulated", "roce"});
+    if (nic.present && !nic.device.empty())
+      found.push_back({nic.device, nic.device_index, "1.0.0-simulated", "roce"});
   }
   return found;
 }
@@ -160,7 +173,8 @@ Result<DriverInfo> Host::driver_info(const std::string& netdev) {
 }
 
 const StatNames& Host::names_of(const Nic& nic) {
-  StatNames& names = names_[{nic.personality, nic.settings.dcb.pfc.value_or(dcb::Pfc{}).enabled, nic.settings.pause.rx || nic.settings.pause.tx}];
+  StatNames& names = names_[{nic.personality, nic.settings.dcb.pfc.value_or(dcb::Pfc{}).enabled,
+                             nic.settings.pause.rx || nic.settings.pause.tx}];
   if (names.size() == 0) {
     for (const auto& [name, value] : ethtool_statistics(nic)) names.add(name);
   }
@@ -197,14 +211,16 @@ Result<std::uint32_t> Host::speed_mbit(const std::string& netdev) {
 Result<Pause> Host::pause(const std::string& netdev) {
   const Nic* nic = call(find(&Nic::netdev, netdev));
   if (nic == nullptr) return no_device();
-  const bool hidden = nic->personality == Personality::ice && nic->settings.dcb.pfc.value_or(dcb::Pfc{}).enabled != 0;
+  const bool hidden =
+      nic->personality == Personality::ice && nic->settings.dcb.pfc.value_or(dcb::Pfc{}).enabled != 0;
   return hidden ? Pause{} : nic->settings.pause;
 }
 
 Result<std::uint16_t> Host::stall_timeout_ms(const std::string& netdev) {
   const Nic* nic = call(find(&Nic::netdev, netdev));
   if (nic == nullptr) return no_device();
-  return nic->is_nvidia() ? Result(nic->settings.stall_timeout_ms) : system_error(EOPNOTSUPP, "read the PFC stall timeout");
+  return nic->is_nvidia() ? Result(nic->settings.stall_timeout_ms)
+                          : system_error(EOPNOTSUPP, "read the PFC stall timeout");
 }
 
 Result<dcb::State> Host::dcb(const std::string& netdev) {
@@ -230,11 +246,14 @@ int Host::write(Nic& nic, bool is_dcb, const std::function<DcbResult()>& change)
 Status Host::set_mtu(int ifindex, std::uint32_t mtu) {
   int result = -ENODEV;
   for (Nic& nic : nics_) {
-    if (!nic.present || (nic.ifindex != ifindex && nic.master != ifindex) || (result < 0 && result != -ENODEV)) continue;
+    if (!nic.present || (nic.ifindex != ifindex && nic.master != ifindex) ||
+        (result < 0 && result != -ENODEV))
+      continue;
     result = write(nic, false, [&] {
       const bool changed = std::exchange(nic.settings.mtu, mtu) != mtu;
       emit(LinkChanged{link_of(nic)});
-      return DcbResult{0, changed && (nic.personality == Personality::bnxt || nic.personality == Personality::ice)};
+      return DcbResult{
+          0, changed && (nic.personality == Personality::bnxt || nic.personality == Personality::ice)};
     });
   }
   return as_status(result);

@@ -57,7 +57,9 @@ class Host : public HostReader, public HostWriter {
   Result<std::vector<std::string>> list_directory(const std::string& path) override;
   Result<std::string> read_symlink(const std::string& path) override;
   bool exists(const std::string& path) override;
-  Result<bool> make_config_group(const std::string& path) override { return config_groups_.insert(path).second; }
+  Result<bool> make_config_group(const std::string& path) override {
+    return config_groups_.insert(path).second;
+  }
   void remove_config_group(const std::string& path) override { config_groups_.erase(path); }
   Status write_file(const std::string& path, const std::string& text) override;
 
@@ -89,7 +91,7 @@ class Host : public HostReader, public HostWriter {
   std::pair<Nic*, std::string> resolve(const std::string& path);
   // Null when no present NIC has that value.
   template <typename Key>
-  Nic* find(Key Nic::*field, const Key& key) {
+  Nic* find(Key Nic::* field, const Key& key) {
     for (Nic& nic : nics_) {
       if (nic.present && nic.*field == key) return &nic;
     }

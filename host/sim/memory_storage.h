@@ -38,7 +38,9 @@ class MemoryStorage : public Storage {
     files[to] = std::move(file.mapped());
     return {};
   }
-  Status remove(const std::string& name) override { return files.erase(name) > 0 ? Status() : system_error(ENOENT, name); }
+  Status remove(const std::string& name) override {
+    return files.erase(name) > 0 ? Status() : system_error(ENOENT, name);
+  }
 };
 
 }  // namespace roced::sim

@@ -5,7 +5,10 @@
 namespace roced::sim {
 
 const char* Nic::driver() const {
-  return is_nvidia() ? "mlx5_core" : personality == Personality::bnxt ? "bnxt_en" : personality == Personality::ice ? "ice" : "simnic";
+  return is_nvidia()                        ? "mlx5_core"
+         : personality == Personality::bnxt ? "bnxt_en"
+         : personality == Personality::ice  ? "ice"
+                                            : "simnic";
 }
 
 int Nic::roce_priority() const {
@@ -15,14 +18,16 @@ int Nic::roce_priority() const {
   bool trusts_dscp = false;
   for (const dcb::App& app : settings.dcb.apps) {
     trusts_dscp = trusts_dscp || app.selector == dcb::kSelectDscp;
-    if (app.selector == dcb::kSelectDscp && app.protocol == dscp) priority = std::max<int>(priority, app.priority);
+    if (app.selector == dcb::kSelectDscp && app.protocol == dscp)
+      priority = std::max<int>(priority, app.priority);
   }
   return priority >= 0 ? priority : trusts_dscp && is_nvidia() ? dscp / 8 : 0;
 }
 
 bool Nic::lossless() const {
   const unsigned pfc = settings.dcb.pfc.value_or(dcb::Pfc{}).enabled;
-  return (pfc >> roce_priority() & 1U) != 0 || (settings.pause.rx && settings.pause.tx && (pfc == 0 || personality != Personality::ice));
+  return (pfc >> roce_priority() & 1U) != 0 ||
+         (settings.pause.rx && settings.pause.tx && (pfc == 0 || personality != Personality::ice));
 }
 
 bool Nic::has_ecn() const {
@@ -37,11 +42,16 @@ void Nic::count_until(Instant now) {
   const double seconds = to_seconds(now - std::exchange(counted_until, now));
   if (!carrier || !present) return;
   const auto priority = static_cast<std::size_t>(roce_priority());
-  for (const auto& [count, rate] : {std::pair{Count::marks, load.marks}, {Count::cnps_sent, load.cnps_sent},
-                                    {Count::cnps_handled, load.cnps_handled}, {Count::cnps_ignored, load.cnps_ignored},
-                                    {Count::crc_errors, load.crc_errors}, {Count::sequence_errors, load.sequence_errors},
-                                    {Count::out_of_buffer, load.out_of_buffer}, {Count::pcie_stalls, load.pcie_stalls},
-                                    {Count::rx_bytes, load.rx_bits / 8}, {Count::tx_bytes, load.tx_bits / 8}}) {
+  for (const auto& [count, rate] : {std::pair{Count::marks, load.marks},
+                                    {Count::cnps_sent, load.cnps_sent},
+                                    {Count::cnps_handled, load.cnps_handled},
+                                    {Count::cnps_ignored, load.cnps_ignored},
+                                    {Count::crc_errors, load.crc_errors},
+                                    {Count::sequence_errors, load.sequence_errors},
+                                    {Count::out_of_buffer, load.out_of_buffer},
+                                    {Count::pcie_stalls, load.pcie_stalls},
+                                    {Count::rx_bytes, load.rx_bits / 8},
+                                    {Count::tx_bytes, load.tx_bits / 8}}) {
     counts[count] += rate * seconds;
   }
   counts.rx_bytes.at(priority) += load.rx_bits / 8 * seconds;
@@ -54,13 +64,15 @@ void Nic::count_until(Instant now) {
 }
 
 NicSettings default_settings(Personality personality) {
-  NicSettings settings{.dcb = {.mode = dcb::kHostManaged | dcb::kVersionIeee}, .pause = {.rx = true, .tx = true}};
+  NicSettings settings{.dcb = {.mode = dcb::kHostManaged | dcb::kVersionIeee},
+                       .pause = {.rx = true, .tx = true}};
   dcb::Pfc& pfc = settings.dcb.pfc.emplace(dcb::Pfc{.capacity = kPriorities});
   dcb::Ets& ets = settings.dcb.ets.emplace(dcb::Ets{.capacity = kPriorities});
   if (personality == Personality::bnxt) {
     pfc.capacity = 2;
-    settings.staged = settings.congestion = {{"ecn_enable", 0}, {"ecn_marking", 0}, {"cc_mode", 1}, {"roce_prio", 0},
-                                             {"roce_dscp", 0},  {"cnp_prio", 0},    {"cnp_dscp", 0}};
+    settings.staged =
+        settings.congestion = {{"ecn_enable", 0}, {"ecn_marking", 0}, {"cc_mode", 1}, {"roce_prio", 0},
+                               {"roce_dscp", 0},  {"cnp_prio", 0},    {"cnp_dscp", 0}};
     return settings;
   }
   if (personality == Personality::ice) {
@@ -80,12 +92,16 @@ NicSettings default_settings(Personality personality) {
     std::swap(ets.class_of[0], ets.class_of[1]);
   }
   if (personality == Personality::mlx5) {
-    settings.congestion = {{"np_cnp_dscp", 48}, {"np_cnp_prio", 6}, {"np_cnp_prio_mode", 1}, {"np_min_time_between_cnps", 4},
-                           {"rp_ai_rate", 5},   {"rp_time_reset", 300}};
+    settings.congestion = {{"np_cnp_dscp", 48},     {"np_cnp_prio", 6},
+                           {"np_cnp_prio_mode", 1}, {"np_min_time_between_cnps", 4},
+                           {"rp_ai_rate", 5},       {"rp_time_reset", 300}};
     return settings;
   }
-  settings.congestion = {{"roce_np/cnp_dscp", 48}, {"roce_np/cnp_802p_prio", 6}, {"roce_np/min_time_between_cnps", 4},
-                         {"roce_rp/rpg_ai_rate", 5}, {"roce_rp/rpg_time_reset", 300}};
+  settings.congestion = {{"roce_np/cnp_dscp", 48},
+                         {"roce_np/cnp_802p_prio", 6},
+                         {"roce_np/min_time_between_cnps", 4},
+                         {"roce_rp/rpg_ai_rate", 5},
+                         {"roce_rp/rpg_time_reset", 300}};
   for (int priority = 0; priority < kPriorities; ++priority) {
     settings.congestion["roce_np/enable/" + std::to_string(priority)] = 1;
     settings.congestion["roce_rp/enable/" + std::to_string(priority)] = 1;

@@ -52,13 +52,23 @@ struct Faults {
   int writes_before_failing = 0;
   bool ignore_writes = false;
   int rdma_errno = 0;
-  Duration call_time{};      // of each driver call
-  Instant hung_until;        // driver calls return no sooner
+  Duration call_time{};  // of each driver call
+  Instant hung_until;    // driver calls return no sooner
   Duration flap_time = 300ms;
 };
 
 enum class Count : std::uint8_t {
-  marks, cnps_sent, cnps_handled, cnps_ignored, crc_errors, sequence_errors, out_of_buffer, pcie_stalls, rx_bytes, tx_bytes, kinds
+  marks,
+  cnps_sent,
+  cnps_handled,
+  cnps_ignored,
+  crc_errors,
+  sequence_errors,
+  out_of_buffer,
+  pcie_stalls,
+  rx_bytes,
+  tx_bytes,
+  kinds
 };
 
 struct Counts {
@@ -97,7 +107,9 @@ struct Nic {
   Counts counts;
   Instant counted_until;
 
-  [[nodiscard]] bool is_nvidia() const { return personality == Personality::mlx5 || personality == Personality::ofed; }
+  [[nodiscard]] bool is_nvidia() const {
+    return personality == Personality::mlx5 || personality == Personality::ofed;
+  }
   [[nodiscard]] const char* driver() const;
   // Where RoCE traffic goes with the settings as they are, and what protects it there.
   [[nodiscard]] int roce_priority() const;

@@ -34,7 +34,12 @@ constexpr Duration kJobStartsAfter = 2s;
 Load training_load(double intensity) {
   const double bits = 300e9 * intensity;
   const double cnps = bits / 8 / 4096 * 0.002;
-  return {.rx_bits = bits, .tx_bits = bits * 0.93, .queue_pairs = 64, .marks = cnps * 1.5, .cnps_sent = cnps, .cnps_handled = cnps * 0.8};
+  return {.rx_bits = bits,
+          .tx_bits = bits * 0.93,
+          .queue_pairs = 64,
+          .marks = cnps * 1.5,
+          .cnps_sent = cnps,
+          .cnps_handled = cnps * 0.8};
 }
 
 void repeat(Clock& clock, Duration period, const Action& action) {
@@ -57,7 +62,8 @@ void drive_load(Stage& stage) {
 }
 
 void throttle(Load& load, double share) {
-  for (double* rate : {&load.rx_bits, &load.tx_bits, &load.marks, &load.cnps_sent, &load.cnps_handled}) *rate *= share;
+  for (double* rate : {&load.rx_bits, &load.tx_bits, &load.marks, &load.cnps_sent, &load.cnps_handled})
+    *rate *= share;
 }
 
 void storm(Stage& stage, bool is_source) {
@@ -95,8 +101,10 @@ void strike_microburst(Stage& stage) {
     Load burst = nic.load;
     burst.rx_pause_share = 1;
     // Between two updates of the job's load.
-    stage.clock.call_at(stage.clock.now() + 100ms, [&stage, &nic, burst] { stage.host.set_load(nic, burst); });
-    stage.clock.call_at(stage.clock.now() + 300ms, [&stage, &nic, calm = nic.load] { stage.host.set_load(nic, calm); });
+    stage.clock.call_at(stage.clock.now() + 100ms,
+                        [&stage, &nic, burst] { stage.host.set_load(nic, burst); });
+    stage.clock.call_at(stage.clock.now() + 300ms,
+                        [&stage, &nic, calm = nic.load] { stage.host.set_load(nic, calm); });
   });
 }
 
@@ -109,7 +117,8 @@ void strike_bad_cable(Stage& stage) {
   if (stage.node != 0) return;
   repeat(stage.clock, 40s, [&stage] {
     stage.host.set_cable(stage.host.nics().front(), false);
-    stage.clock.call_at(stage.clock.now() + 400ms, [&stage] { stage.host.set_cable(stage.host.nics().front(), true); });
+    stage.clock.call_at(stage.clock.now() + 400ms,
+                        [&stage] { stage.host.set_cable(stage.host.nics().front(), true); });
   });
 }
 
@@ -117,7 +126,8 @@ void strike_bad_cable(Stage& stage) {
 void strike_drift(Stage& stage) {
   if (stage.node != 0) return;
   stage.host.rival_writes(stage.host.nics().front(), dcb::Pfc{.delay = 7});
-  repeat(stage.clock, 4min, [&stage] { stage.host.nics().back().settings.congestion["roce_np/cnp_dscp"] = 40; });
+  repeat(stage.clock, 4min,
+         [&stage] { stage.host.nics().back().settings.congestion["roce_np/cnp_dscp"] = 40; });
 }
 
 // Drift that is repaired at once, on one port after another.
@@ -129,7 +139,9 @@ void strike_passing_drift(Stage& stage) {
 
 void strike_rival(Stage& stage) {
   if (stage.node != 0) return;
-  repeat(stage.clock, 2s, [&stage] { stage.host.rival_writes(stage.host.nics().front(), dcb::AddApp{{dcb::kSelectDscp, 0, 48}}); });
+  repeat(stage.clock, 2s, [&stage] {
+    stage.host.rival_writes(stage.host.nics().front(), dcb::AddApp{{dcb::kSelectDscp, 0, 48}});
+  });
 }
 
 void strike_driver_reload(Stage& stage) {
@@ -148,17 +160,22 @@ void strike_driver_reload(Stage& stage) {
 constexpr auto kScenarios = std::to_array<Scenario>({
     {"healthy", "a training job, and nothing wrong", [](Stage&) {}},
     {"passing-drift", "a setting drifts every 30 s, and is repaired", strike_passing_drift},
-    {"pfc-storm", "node 0 pauses the switch, and every other node is paused", [](Stage& stage) { storm(stage, stage.node == 0); }},
-    {"silent-source", "as pfc-storm, but node 0 stops answering; a single node is a victim", strike_silent_source},
+    {"pfc-storm", "node 0 pauses the switch, and every other node is paused",
+     [](Stage& stage) { storm(stage, stage.node == 0); }},
+    {"silent-source", "as pfc-storm, but node 0 stops answering; a single node is a victim",
+     strike_silent_source},
     {"two-storms", "each half of the nodes is a fabric, whose first node is a source",
      [](Stage& stage) { storm(stage, stage.node == 0 || stage.node == stage.nodes / 2); }},
     {"incast", "every node sends to node 0", strike_incast},
-    {"microburst", "200 ms of pause every 2 s: too little for a storm, and lost in a scrape's average", strike_microburst},
+    {"microburst", "200 ms of pause every 2 s: too little for a storm, and lost in a scrape's average",
+     strike_microburst},
     {"bad-cable", "CRC errors and flaps on node 0", strike_bad_cable},
     {"drift", "node 0 loses PFC under a running job, and a CNP setting drifts", strike_drift},
     {"rival", "another program keeps remapping a DSCP on node 0", strike_rival},
-    {"wrong-priority", "node 0's application sends with ToS 0", [](Stage& stage) { on_first_port(stage, [](Load& load) { load.priority = 0; }); }},
-    {"no-receives", "node 0's application posts no receives", [](Stage& stage) { on_first_port(stage, [](Load& load) { load.out_of_buffer = 900; }); }},
+    {"wrong-priority", "node 0's application sends with ToS 0",
+     [](Stage& stage) { on_first_port(stage, [](Load& load) { load.priority = 0; }); }},
+    {"no-receives", "node 0's application posts no receives",
+     [](Stage& stage) { on_first_port(stage, [](Load& load) { load.out_of_buffer = 900; }); }},
     {"driver-reload", "node 0's driver is away for 20 s, every 2 minutes", strike_driver_reload},
 });
 
@@ -175,7 +192,8 @@ void play(const Scenario& scenario, Stage& stage, int ports, Duration fault_afte
   for (int port = 0; port < ports; ++port) stage.host.add_nic(Personality::ofed);
   stage.clock.call_at(stage.clock.now() + kJobStartsAfter, [&stage, &scenario, fault_after] {
     drive_load(stage);
-    stage.clock.call_at(stage.clock.now() + std::max<Duration>(fault_after - kJobStartsAfter, 0s), [&stage, &scenario] { scenario.strike(stage); });
+    stage.clock.call_at(stage.clock.now() + std::max<Duration>(fault_after - kJobStartsAfter, 0s),
+                        [&stage, &scenario] { scenario.strike(stage); });
   });
 }
 

@@ -11,8 +11,12 @@ constexpr double kFramesPerPausedSecond = 12'000;
 
 struct Listing {
   NamedValues values;
-  void add(std::string name, double value) { values.emplace_back(std::move(name), static_cast<std::uint64_t>(value)); }
-  void add_32_bits(std::string name, double value) { values.emplace_back(std::move(name), static_cast<std::uint64_t>(value) & UINT32_MAX); }
+  void add(std::string name, double value) {
+    values.emplace_back(std::move(name), static_cast<std::uint64_t>(value));
+  }
+  void add_32_bits(std::string name, double value) {
+    values.emplace_back(std::move(name), static_cast<std::uint64_t>(value) & UINT32_MAX);
+  }
 };
 
 struct Side {
@@ -23,7 +27,8 @@ struct Side {
 };
 
 std::array<Side, 2> sides_of(const Counts& counts) {
-  return {{{"rx", counts[Count::rx_bytes], counts.rx_bytes, counts.rx_paused}, {"tx", counts[Count::tx_bytes], counts.tx_bytes, counts.tx_paused}}};
+  return {{{"rx", counts[Count::rx_bytes], counts.rx_bytes, counts.rx_paused},
+           {"tx", counts[Count::tx_bytes], counts.tx_bytes, counts.tx_paused}}};
 }
 
 void list_mlx5(const Nic& nic, Listing& out) {
@@ -33,7 +38,8 @@ void list_mlx5(const Nic& nic, Listing& out) {
     out.add(side.name + "_bytes_phy", side.bytes);
     out.add(side.name + "_vport_rdma_unicast_bytes", side.bytes);
     out.add(side.name + "_vport_rdma_unicast_packets", side.bytes / kPacketBytes);
-    out.add(side.name + "_pause_ctrl_phy", std::accumulate(side.paused.begin(), side.paused.end(), 0.0) * kFramesPerPausedSecond);
+    out.add(side.name + "_pause_ctrl_phy",
+            std::accumulate(side.paused.begin(), side.paused.end(), 0.0) * kFramesPerPausedSecond);
     for (std::size_t priority = 0; priority <= kPriorities; ++priority) {
       const bool global = priority == kPriorities;
       const std::string prefix = side.name + (global ? "_global" : "_prio" + std::to_string(priority));
@@ -70,7 +76,8 @@ void list_ice(const Nic& nic, Listing& out) {
     out.add(side.name + "_bytes.nic", side.bytes);
     out.add("link_xoff_" + side.name + ".nic", side.paused.back() * kFramesPerPausedSecond);
     for (std::size_t priority = 0; priority < kPriorities; ++priority) {
-      out.add(side.name + "_priority_" + std::to_string(priority) + "_xoff.nic", side.paused.at(priority) * kFramesPerPausedSecond);
+      out.add(side.name + "_priority_" + std::to_string(priority) + "_xoff.nic",
+              side.paused.at(priority) * kFramesPerPausedSecond);
     }
   }
   out.add("rx_crc_errors.nic", nic.counts[Count::crc_errors]);
@@ -81,7 +88,9 @@ void list_ice(const Nic& nic, Listing& out) {
 NamedValues ethtool_statistics(const Nic& nic) {
   Listing out;
   out.values.reserve(96);
-  nic.personality == Personality::bnxt ? list_bnxt(nic, out) : nic.personality == Personality::ice ? list_ice(nic, out) : list_mlx5(nic, out);
+  nic.personality == Personality::bnxt  ? list_bnxt(nic, out)
+  : nic.personality == Personality::ice ? list_ice(nic, out)
+                                        : list_mlx5(nic, out);
   return std::move(out.values);
 }
 
@@ -90,7 +99,10 @@ NamedValues rdma_statistics(const Nic& nic) {
   const bool bnxt = nic.personality == Personality::bnxt;
   const bool ice = nic.personality == Personality::ice;
   Listing out;
-  out.add(bnxt ? "rx_ecn_marked_pkts" : ice ? "RxECNMrkd" : "np_ecn_marked_roce_packets", counts[Count::marks]);
+  out.add(bnxt  ? "rx_ecn_marked_pkts"
+          : ice ? "RxECNMrkd"
+                : "np_ecn_marked_roce_packets",
+          counts[Count::marks]);
   out.add(bnxt ? "tx_cnp_pkts" : ice ? "cnpSent" : "np_cnp_sent", counts[Count::cnps_sent]);
   out.add(bnxt ? "rx_cnp_pkts" : ice ? "cnpHandled" : "rp_cnp_handled", counts[Count::cnps_handled]);
   if (!bnxt) out.add(ice ? "cnpIgnored" : "rp_cnp_ignored", counts[Count::cnps_ignored]);

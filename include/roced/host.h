@@ -81,17 +81,28 @@ class HostReader {
   virtual Result<std::vector<std::string>> addresses(const std::string& /*netdev*/) { return absent(); }
 
   virtual Result<std::vector<RdmaDevice>> rdma_devices() { return absent(); }
-  virtual Result<RdmaPortState> rdma_port(std::uint32_t /*device*/, std::uint32_t /*port*/) { return absent(); }
-  virtual Result<NamedValues> rdma_counters(std::uint32_t /*device*/, std::uint32_t /*port*/) { return absent(); }
-  // Port 0 means every port of the device.
-  virtual Result<int> connected_queue_pairs(std::uint32_t /*device*/, std::uint32_t /*port*/) { return absent(); }
-  virtual Result<VerbsPort> verbs_port(const std::string& /*device*/, std::uint32_t /*port*/) { return absent(); }
+  virtual Result<RdmaPortState> rdma_port(std::uint32_t /*device*/, std::uint32_t /*port*/) {
+    return absent();
+  }
+  virtual Result<NamedValues> rdma_counters(std::uint32_t /*device*/, std::uint32_t /*port*/) {
+    return absent();
+  }
+  // Zero, or at least one: counting stops early. Port 0 means every port of the device.
+  virtual Result<int> connected_queue_pairs(std::uint32_t /*device*/, std::uint32_t /*port*/) {
+    return absent();
+  }
+  virtual Result<VerbsPort> verbs_port(const std::string& /*device*/, std::uint32_t /*port*/) {
+    return absent();
+  }
 
   virtual Result<DriverInfo> driver_info(const std::string& /*netdev*/) { return absent(); }
   virtual Result<std::size_t> stat_count(const std::string& /*netdev*/) { return absent(); }
   // Both fail with EAGAIN when the driver no longer has `count` statistics.
-  virtual Result<StatNames> stat_names(const std::string& /*netdev*/, std::size_t /*count*/) { return absent(); }
-  virtual Result<std::vector<std::uint64_t>> stat_values(const std::string& /*netdev*/, std::size_t /*count*/) {
+  virtual Result<StatNames> stat_names(const std::string& /*netdev*/, std::size_t /*count*/) {
+    return absent();
+  }
+  virtual Result<std::vector<std::uint64_t>> stat_values(const std::string& /*netdev*/,
+                                                         std::size_t /*count*/) {
     return absent();
   }
   virtual Result<NamedValues> fec_counters(int /*ifindex*/) { return absent(); }
@@ -136,6 +147,7 @@ struct LldpFrame {
   int ifindex = 0;
   std::vector<std::uint8_t> bytes;
 };
-using HostEvent = std::variant<LinkChanged, LinkRemoved, DcbChanged, RdmaDevicesChanged, EventsLost, LldpFrame>;
+using HostEvent =
+    std::variant<LinkChanged, LinkRemoved, DcbChanged, RdmaDevicesChanged, EventsLost, LldpFrame>;
 
 }  // namespace roced

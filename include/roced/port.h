@@ -19,7 +19,8 @@ struct Link {
   std::string phys_port_name;
   int master = 0;
   int lower = 0;
-  bool up = false;  // administratively up, with carrier
+  bool up = false;          // administratively up, with carrier
+  bool serves_bond = true;  // false while its bond has not yet taken it into use
   std::uint32_t mtu = 0;
   std::optional<std::uint32_t> carrier_losses;
   std::uint64_t rx_bytes = 0;
@@ -58,9 +59,10 @@ struct Port {
   std::string pci;
   DriverInfo driver;
   bool virtual_function = false;
-  int bond_index = 0;                // of the bond that this port is, or belongs to
-  std::vector<std::string> aliases;  // its bond and VLANs
+  int bond_index = 0;                        // of the bond that this port is, or belongs to
+  std::vector<std::string> aliases;          // its bond and VLANs
   std::vector<RdmaDevice> function_devices;  // RDMA devices of its VFs
+  bool has_hidden_functions = false;  // VFs in use whose queue pairs we cannot see, as in a virtual machine
 
   [[nodiscard]] bool is_bond() const { return bond_index != 0 && bond_index == ifindex; }
   [[nodiscard]] bool is_bond_member() const { return bond_index != 0 && bond_index != ifindex; }

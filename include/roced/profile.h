@@ -27,10 +27,14 @@ enum class SettingState : std::uint8_t { in_sync, drifted, unsupported, unreadab
 
 inline const char* name_of(SettingState state) {
   switch (state) {
-    case SettingState::in_sync: return "in_sync";
-    case SettingState::drifted: return "drifted";
-    case SettingState::unsupported: return "unsupported";
-    case SettingState::unreadable: break;
+    case SettingState::in_sync:
+      return "in_sync";
+    case SettingState::drifted:
+      return "drifted";
+    case SettingState::unsupported:
+      return "unsupported";
+    case SettingState::unreadable:
+      break;
   }
   return "unreadable";
 }

@@ -41,6 +41,7 @@ struct PortSnapshot {
   std::optional<Link> link;
   std::optional<bool> rdma_active;
   std::optional<std::uint32_t> speed_mbit;
+  std::optional<WallTime> reappeared;  // when it last came back, as after a driver reload
   std::uint64_t repair_flaps = 0;
   PcieLink pcie;
   Sample counters;
@@ -85,7 +86,8 @@ struct Snapshot {
   std::uint64_t events_lost = 0;
   Duration rtnl_time{};
   std::map<std::string, ReadTotals> reads;
-  std::map<std::string, int> checks;  // the worst result of each: 0 pass, 1 warn, 2 fail
+  std::map<std::string, int> checks;     // the worst result of each: 0 pass, 1 warn, 2 fail
+  std::vector<std::string> waiting_for;  // what keeps the node from being configured
   std::vector<PortSnapshot> ports;
 };
 

@@ -10,21 +10,28 @@ namespace roced {
 namespace {
 
 std::string enable_roce_remedy(const std::string& pci) {
-  return fmt::format("check `devlink dev param show pci/{} name enable_roce`, and that the RDMA driver is loaded (dmesg)", shell_word(pci));
+  return fmt::format(
+      "check `devlink dev param show pci/{} name enable_roce`, and that the RDMA driver is loaded (dmesg)",
+      shell_word(pci));
 }
 
 void check_port_count(const Audit& audit, CheckResults& results) {
   const Verdicts verdicts(results, "port_count");
-  const auto count = std::ranges::count_if(audit.ports, [](const PortSnapshot& port) { return port.present && port.port.rdma_side; });
+  const auto count = std::ranges::count_if(
+      audit.ports, [](const PortSnapshot& port) { return port.present && port.port.rdma_side; });
   const auto expected = audit.config.doctor.ports;
   const char* remedy = "compare `rdma link` with `lspci`, and look in dmesg for the driver's errors";
   if (expected ? count != *expected : count == 0) {
-    verdicts.fail(fmt::format("{} RDMA ports{}", count, expected ? fmt::format(", and doctor.ports expects {}", *expected) : ""), remedy);
+    verdicts.fail(fmt::format("{} RDMA ports{}", count,
+                              expected ? fmt::format(", and doctor.ports expects {}", *expected) : ""),
+                  remedy);
   } else {
     verdicts.pass(fmt::format("{} RDMA ports", count));
   }
   for (const PortSnapshot& port : audit.ports) {
-    if (!port.present) Verdicts(results, "port_count", port.port.name()).fail("the port is expected, and is not there", remedy);
+    if (!port.present)
+      Verdicts(results, "port_count", port.port.name())
+          .fail("the port is expected, and is not there", remedy);
   }
 }
 
@@ -44,9 +51,12 @@ void check_functions(const Audit& audit, CheckResults& results) {
     std::vector<std::string> lacking;
     for (const std::string& function : functions) {
       const std::string directory = sysfs::pci_device(function);
-      if (!function.starts_with(card) || served.contains(function) || audit.host.exists(directory + "/physfn")) continue;
+      if (!function.starts_with(card) || served.contains(function) ||
+          audit.host.exists(directory + "/physfn"))
+        continue;
       const bool is_network = sysfs::text(audit.host, directory + "/class").starts_with("0x02");
-      if (is_network && sysfs::list(audit.host, directory + "/infiniband").empty()) lacking.push_back(function);
+      if (is_network && sysfs::list(audit.host, directory + "/infiniband").empty())
+        lacking.push_back(function);
     }
     const Verdicts verdicts(results, "card_functions", card + "*");
     if (lacking.empty()) {
@@ -65,8 +75,10 @@ void check_roce_enabled(const Audit& audit, CheckResults& results) {
     if (port.link_layer != "Ethernet") {
       verdicts.skip("the port is " + port.link_layer);
     } else if (port.device.name.empty() || port.device.protocol == "iw") {
-      verdicts.fail(port.device.name.empty() ? "the netdev has no RDMA device" : "the device is in iWARP mode",
-                    port.pci.empty() ? "for Soft-RoCE: rdma link add rxe0 type rxe netdev " + shell_word(port.netdev) : enable_roce_remedy(port.pci));
+      verdicts.fail(
+          port.device.name.empty() ? "the netdev has no RDMA device" : "the device is in iWARP mode",
+          port.pci.empty() ? "for Soft-RoCE: rdma link add rxe0 type rxe netdev " + shell_word(port.netdev)
+                           : enable_roce_remedy(port.pci));
     } else {
       verdicts.pass("RoCE device " + port.device.name);
     }

@@ -36,20 +36,26 @@ std::optional<std::uint64_t> mtu_in_file(const std::string& text, const PortSnap
     if (equals == std::string::npos) continue;
     const std::string key = lower(trim(line.substr(0, equals)));
     const std::string value(trim(line.substr(equals + 1)));
-    if ((key == "mtubytes" && section == "[link]") || (key == "mtu" && (section == "[ethernet]" || section == "[802-3-ethernet]"))) {
+    if ((key == "mtubytes" && section == "[link]") ||
+        (key == "mtu" && (section == "[ethernet]" || section == "[802-3-ethernet]"))) {
       const auto quantity = parse_quantity(value);
-      if (quantity) mtu = static_cast<std::uint64_t>(std::min(quantity->number, 1e6) * (quantity->unit == "k" ? 1024 : 1));
+      if (quantity)
+        mtu =
+            static_cast<std::uint64_t>(std::min(quantity->number, 1e6) * (quantity->unit == "k" ? 1024 : 1));
     }
-    const bool names = key == "interface-name" || (section == "[match]" && (key == "name" || key == "originalname"));
+    const bool names =
+        key == "interface-name" || (section == "[match]" && (key == "name" || key == "originalname"));
     const bool addresses = key == "mac-address" || (section == "[match]" && key.ends_with("macaddress"));
     for (const std::string& word : split(value, ' ')) {
-      about_port = about_port || (names && glob_match(word, port.port.netdev)) || (addresses && port.link && lower(word) == port.link->address);
+      about_port = about_port || (names && glob_match(word, port.port.netdev)) ||
+                   (addresses && port.link && lower(word) == port.link->address);
     }
   }
   return about_port && mtu != 0 ? mtu : std::nullopt;
 }
 
-void check_mtu_managers(const Audit& audit, const PortSnapshot& port, std::int64_t wanted, const Verdicts& verdicts) {
+void check_mtu_managers(const Audit& audit, const PortSnapshot& port, std::int64_t wanted,
+                        const Verdicts& verdicts) {
   bool found_rival = false;
   std::string unreadable;
   for (const MtuSource& source : kMtuSources) {
@@ -64,11 +70,15 @@ void check_mtu_managers(const Audit& audit, const PortSnapshot& port, std::int64
       if (!mtu || std::cmp_equal(*mtu, wanted)) continue;
       found_rival = true;
       const bool netplan = name.find("netplan") != std::string::npos;
-      verdicts.warn(fmt::format("{} sets MTU {} in {}, and the profile wants {}", netplan ? "netplan" : source.manager, *mtu, path, wanted),
-                    netplan ? "change `mtu` under /etc/netplan/, or drop it from the profile" : "change it there, or drop `mtu` from the profile");
+      verdicts.warn(fmt::format("{} sets MTU {} in {}, and the profile wants {}",
+                                netplan ? "netplan" : source.manager, *mtu, path, wanted),
+                    netplan ? "change `mtu` under /etc/netplan/, or drop it from the profile"
+                            : "change it there, or drop `mtu` from the profile");
     }
   }
-  if (!found_rival) unreadable.empty() ? verdicts.pass("no network manager sets another MTU") : verdicts.skip(unreadable + " needs root");
+  if (!found_rival)
+    unreadable.empty() ? verdicts.pass("no network manager sets another MTU")
+                       : verdicts.skip(unreadable + " needs root");
 }
 
 void check_lldpad(const Audit& audit, const Verdicts& verdicts) {
@@ -80,7 +90,8 @@ void check_lldpad(const Audit& audit, const Verdicts& verdicts) {
     verdicts.warn("lldpad is running (process " + *lldpad + "), and may undo DCB settings",
                   "systemctl disable --now lldpad.socket lldpad.service; lldpd does not touch DCB");
   } else {
-    audit.host.exists("/proc/1/comm") ? verdicts.pass("lldpad is not running") : verdicts.skip("other users' processes are hidden");
+    audit.host.exists("/proc/1/comm") ? verdicts.pass("lldpad is not running")
+                                      : verdicts.skip("other users' processes are hidden");
   }
 }
 
@@ -91,7 +102,8 @@ void check_managers(const Audit& audit, CheckResults& results) {
   if (audit.depth != Depth::cheap) check_lldpad(audit, {results, "rival_dcb"});
   for (const PortSnapshot& port : audit.ports) {
     const auto mtu = std::ranges::find(port.plan.settings, "mtu", &SettingStatus::setting);
-    if (mtu != port.plan.settings.end()) check_mtu_managers(audit, port, mtu->wanted.at(0), {results, "rival_mtu", port.port.name()});
+    if (mtu != port.plan.settings.end())
+      check_mtu_managers(audit, port, mtu->wanted.at(0), {results, "rival_mtu", port.port.name()});
   }
 }
 

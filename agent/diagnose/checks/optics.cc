@@ -19,9 +19,12 @@ void judge_module(const ModuleLevels& module, const Verdicts& verdicts) {
   for (const double power : module.rx_milliwatts) {
     if (power <= kDarkMilliwatts) continue;
     levels.push_back(fmt::format("{:.1f}", to_dbm(power)));
-    light = std::max(light, power < module.rx_low_alarm ? Outcome::fail : power < module.rx_low_warning ? Outcome::warn : Outcome::pass);
+    light = std::max(light, power < module.rx_low_alarm     ? Outcome::fail
+                            : power < module.rx_low_warning ? Outcome::warn
+                                                            : Outcome::pass);
   }
-  const std::string message = fmt::format("{:.0f} C, receiving {}", module.celsius, levels.empty() ? "no light" : join(levels, ", ") + " dBm");
+  const std::string message = fmt::format("{:.0f} C, receiving {}", module.celsius,
+                                          levels.empty() ? "no light" : join(levels, ", ") + " dBm");
   const char* clean = "clean both connectors, then swap the fibre or the far optic";
   const char* cool = "check the airflow over the cage";
   if (levels.empty() || light == Outcome::fail) {
@@ -46,7 +49,8 @@ void check_optics(const Audit& audit, CheckResults& results) {
   }
   for (const PortSnapshot& port : audit.ports) {
     if (!port.present || !port.port.ethernet_side) continue;
-    const auto module = read_module_levels([&](EepromRange range) { return audit.host.module_eeprom(port.port.ifindex, range); });
+    const auto module = read_module_levels(
+        [&](EepromRange range) { return audit.host.module_eeprom(port.port.ifindex, range); });
     const Verdicts verdicts(results, "optics", port.port.name());
     module ? judge_module(*module, verdicts) : verdicts.skip(module.error().message);
   }

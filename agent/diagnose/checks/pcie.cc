@@ -29,19 +29,26 @@ void check_pcie_path(const Audit& audit, const PortSnapshot& port, const Verdict
   PcieLink narrowest = own;
   std::string narrowest_at = port.port.pci;
   for (const std::string& bridge : split(audit.host.read_symlink(directory).value_or({}), '/')) {
-    const PcieLink link = sysfs::is_pci_address(bridge) ? read_pcie_link(audit.host, sysfs::pci_device(bridge)) : PcieLink{};
+    const PcieLink link =
+        sysfs::is_pci_address(bridge) ? read_pcie_link(audit.host, sysfs::pci_device(bridge)) : PcieLink{};
     if (pcie_bits_per_second(link) > 0 && pcie_bits_per_second(link) < pcie_bits_per_second(narrowest)) {
       narrowest = link;
       narrowest_at = bridge;
     }
   }
-  const std::string found = describe_link(narrowest.gigatransfers, narrowest.width) + (narrowest_at == port.port.pci ? "" : " at bridge " + narrowest_at);
-  const std::string remedy = "reseat the card or move it to a faster slot; compare LnkCap and LnkSta in `lspci -vv -s " + narrowest_at + "`";
+  const std::string found = describe_link(narrowest.gigatransfers, narrowest.width) +
+                            (narrowest_at == port.port.pci ? "" : " at bridge " + narrowest_at);
+  const std::string remedy =
+      "reseat the card or move it to a faster slot; compare LnkCap and LnkSta in `lspci -vv -s " +
+      narrowest_at + "`";
   const double line_rate = port.speed_mbit.value_or(0) * 1e6;
   if (pcie_bits_per_second(narrowest) < line_rate) {
-    verdicts.fail(fmt::format("{} carries {}bit/s, less than the link's {}bit/s", found, format_si(pcie_bits_per_second(narrowest)), format_si(line_rate)), remedy);
+    verdicts.fail(fmt::format("{} carries {}bit/s, less than the link's {}bit/s", found,
+                              format_si(pcie_bits_per_second(narrowest)), format_si(line_rate)),
+                  remedy);
   } else if (own.degraded() || narrowest_at != port.port.pci) {
-    verdicts.warn(found + ", and the card can do " + describe_link(own.max_gigatransfers, own.max_width), remedy);
+    verdicts.warn(found + ", and the card can do " + describe_link(own.max_gigatransfers, own.max_width),
+                  remedy);
   } else {
     verdicts.pass(found);
   }
@@ -53,7 +60,8 @@ void check_aer(const Audit& audit, const Port& port, const Verdicts& verdicts) {
   std::uint64_t corrected = 0;
   std::uint64_t uncorrected = 0;
   for (const auto& [name, count] : totals) (name == "TOTAL_ERR_COR" ? corrected : uncorrected) += count;
-  const std::string message = fmt::format("{} uncorrectable and {} correctable errors since boot", uncorrected, corrected);
+  const std::string message =
+      fmt::format("{} uncorrectable and {} correctable errors since boot", uncorrected, corrected);
   const char* remedy = "find the AER lines in dmesg; reseat the card and its riser";
   if (totals.empty()) {
     verdicts.skip("the device has no AER");

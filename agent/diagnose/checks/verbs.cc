@@ -9,7 +9,8 @@
 namespace roced {
 namespace {
 
-void check_roce_mtu(const Audit& audit, const PortSnapshot& port, const VerbsPort& verbs, const Verdicts& verdicts) {
+void check_roce_mtu(const Audit& audit, const PortSnapshot& port, const VerbsPort& verbs,
+                    const Verdicts& verdicts) {
   const auto wanted = scalar_of(audit.config.profile_for(audit.config.rule_for(port.port)), "mtu");
   const int netdev_mtu = port.link ? static_cast<int>(port.link->mtu) : 0;
   const int expected = roce_mtu(wanted ? static_cast<int>(*wanted) : netdev_mtu + 2 * kRoceHeaderRoom);
@@ -17,8 +18,10 @@ void check_roce_mtu(const Audit& audit, const PortSnapshot& port, const VerbsPor
     verdicts.pass(fmt::format("RoCE MTU {}", verbs.active_mtu));
     return;
   }
-  const std::string message = fmt::format("RoCE MTU {} with a netdev MTU of {}, and not {}", verbs.active_mtu, netdev_mtu, expected);
-  const std::string remedy = fmt::format("set an MTU of at least {} on the whole path", expected + kRoceHeaderRoom);
+  const std::string message =
+      fmt::format("RoCE MTU {} with a netdev MTU of {}, and not {}", verbs.active_mtu, netdev_mtu, expected);
+  const std::string remedy =
+      fmt::format("set an MTU of at least {} on the whole path", expected + kRoceHeaderRoom);
   wanted ? verdicts.fail(message, remedy) : verdicts.warn(message, remedy);
 }
 
@@ -33,13 +36,16 @@ void check_gids(const Audit& audit, const Port& port, const VerbsPort& verbs, co
       const auto gid = std::ranges::find_if(verbs.gids, [&](const Gid& entry) {
         return entry.roce_v2 && (entry.address == address || entry.address == "::ffff:" + address);
       });
-      gid == verbs.gids.end() ? lacking.push_back(address) : found.push_back(fmt::format("{} is GID index {}", address, gid->index));
+      gid == verbs.gids.end() ? lacking.push_back(address)
+                              : found.push_back(fmt::format("{} is GID index {}", address, gid->index));
     }
   }
   if (!lacking.empty()) {
-    verdicts.fail("no RoCEv2 GID for " + join(lacking, ", "), "remove and add the address again; if the GID table is full, drop unused addresses");
+    verdicts.fail("no RoCEv2 GID for " + join(lacking, ", "),
+                  "remove and add the address again; if the GID table is full, drop unused addresses");
   } else if (found.empty()) {
-    verdicts.warn("no routable address, so no usable RoCEv2 GID", "give " + shell_word(port.netdev) + " an IP address");
+    verdicts.warn("no routable address, so no usable RoCEv2 GID",
+                  "give " + shell_word(port.netdev) + " an IP address");
   } else {
     verdicts.pass(join(found, ", "));
   }
@@ -53,12 +59,14 @@ void check_verbs(const Audit& audit, CheckResults& results) {
     if (!snapshot.present || !port.rdma_side) continue;
     const Verdicts state(results, "verbs_port", port.name());
     const bool hung = std::ranges::any_of(snapshot.sources, &SourceStatus::stale);
-    const auto verbs = hung ? Error{EIO, "the driver does not answer"} : audit.host.verbs_port(port.device.name, port.number);
+    const auto verbs = hung ? Error{EIO, "the driver does not answer"}
+                            : audit.host.verbs_port(port.device.name, port.number);
     if (!verbs) {
       state.skip(verbs.error().message);
       continue;
     }
-    verbs->active ? state.pass("ACTIVE") : state.fail("the port is not ACTIVE", "bring the link up; see `rdma link`");
+    verbs->active ? state.pass("ACTIVE")
+                  : state.fail("the port is not ACTIVE", "bring the link up; see `rdma link`");
     if (!port.configurable()) continue;
     check_roce_mtu(audit, snapshot, *verbs, {results, "roce_mtu", port.name()});
     check_gids(audit, port, *verbs, {results, "gid", port.name()});

@@ -20,11 +20,13 @@ std::vector<std::uint64_t> version_numbers(const std::string& version) {
   return numbers;
 }
 
-void check_minimum(const Verdicts& verdicts, const std::map<std::string, std::string>& minimums, const std::string& driver,
-                   const std::string& version, const char* key, const char* remedy) {
+void check_minimum(const Verdicts& verdicts, const std::map<std::string, std::string>& minimums,
+                   const std::string& driver, const std::string& version, const char* key,
+                   const char* remedy) {
   const auto minimum = minimums.find(driver);
   if (minimum == minimums.end() || version.empty()) {
-    verdicts.skip(version.empty() ? "the driver gives no version" : fmt::format("{}; doctor.{} has no minimum for {}", version, key, driver));
+    verdicts.skip(version.empty() ? "the driver gives no version"
+                                  : fmt::format("{}; doctor.{} has no minimum for {}", version, key, driver));
   } else if (version_numbers(version) < version_numbers(minimum->second)) {
     verdicts.fail(fmt::format("{} is below the minimum {}", version, minimum->second), remedy);
   } else {
@@ -43,19 +45,22 @@ void check_versions(const Audit& audit, CheckResults& results) {
     const DriverInfo& info = port.driver;
     const std::string firmware = port.device.firmware.empty() ? info.firmware : port.device.firmware;
     const DoctorConfig& config = audit.config.doctor;
-    check_minimum({results, "firmware", port.name()}, config.min_firmware, info.driver, firmware, "min_firmware",
-                  "update the firmware with the vendor's tool, or `devlink dev flash`");
-    check_minimum({results, "driver", port.name()}, config.min_driver, info.driver, info.version, "min_driver",
-                  "update the kernel, or the vendor's driver package");
-    const std::string model = info.driver + " " + sysfs::text(audit.host, sysfs::pci_device(port.pci) + "/device");
-    if (!firmware.empty()) ports_by_model_and_firmware[std::string(trim(model))][firmware].push_back(port.name());
+    check_minimum({results, "firmware", port.name()}, config.min_firmware, info.driver, firmware,
+                  "min_firmware", "update the firmware with the vendor's tool, or `devlink dev flash`");
+    check_minimum({results, "driver", port.name()}, config.min_driver, info.driver, info.version,
+                  "min_driver", "update the kernel, or the vendor's driver package");
+    const std::string model =
+        info.driver + " " + sysfs::text(audit.host, sysfs::pci_device(port.pci) + "/device");
+    if (!firmware.empty())
+      ports_by_model_and_firmware[std::string(trim(model))][firmware].push_back(port.name());
   }
   for (const auto& [model, by_firmware] : ports_by_model_and_firmware) {
     std::vector<std::string> groups;
     for (const auto& [firmware, names] : by_firmware) groups.push_back(firmware + " on " + join(names, ", "));
     const Verdicts verdicts(results, "firmware_siblings", model);
-    groups.size() == 1 ? verdicts.pass("all have " + by_firmware.begin()->first)
-                       : verdicts.warn(join(groups, "; "), "bring cards of one model to one firmware version");
+    groups.size() == 1
+        ? verdicts.pass("all have " + by_firmware.begin()->first)
+        : verdicts.warn(join(groups, "; "), "bring cards of one model to one firmware version");
   }
 }
 

@@ -6,7 +6,8 @@ namespace roced {
 Driver ice_driver() {
   return {
       .refuses_dcb_in_bond = true,
-      .dcbx_takeover_advice = "turn off the private flag fw-lldp-agent with ethtool; it persists across boots",
+      .dcbx_takeover_advice =
+          "turn off the private flag fw-lldp-agent with ethtool; it persists across boots",
       .dscp_entry_restarts = true,
       .dscp_mode_fixes_ets = true,
       .positive_status_is_ok = true,

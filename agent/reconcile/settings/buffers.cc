@@ -20,14 +20,16 @@ class BufferSetting : public Setting {
     Value value;
     const Field map = profile["buffers.priority_to_buffer"];
     const auto items = map.items();
-    if (map.present() && items.size() != kPriorities) map.fail("expected a list of 8 buffers, one for each priority");
+    if (map.present() && items.size() != kPriorities)
+      map.fail("expected a list of 8 buffers, one for each priority");
     for (std::uint8_t priority = 0; items.size() == kPriorities && priority < kPriorities; ++priority) {
       value[priority] = items[priority].integer(0, kPriorities - 1).value_or(0);
     }
     for (const auto& [buffer, entry] : profile["buffers.sizes"].numbered_entries(kPriorities - 1)) {
       const auto size = entry.bytes(UINT32_MAX);
-      const bool used = std::any_of(value.begin(), value.lower_bound(kSizeEntry),
-                                    [number = buffer](const auto& mapping) { return mapping.second == number; });
+      const bool used =
+          std::any_of(value.begin(), value.lower_bound(kSizeEntry),
+                      [number = buffer](const auto& mapping) { return mapping.second == number; });
       if (size == 0 && used) entry.fail("a priority uses this buffer, so it cannot be empty");
       if (size) value[kSizeEntry + buffer] = *size;
     }
@@ -74,14 +76,17 @@ class BufferSetting : public Setting {
       if (entry < kSizeEntry) buffers->buffer_of.at(index) = static_cast<std::uint8_t>(number);
       if (entry >= kSizeEntry) buffers->size.at(index) = static_cast<std::uint32_t>(number);
     }
-    // mlx5 checks a new map against the old sizes. So sizes go first, sparing the buffers that are lossless now.
+    // mlx5 checks a new map against the old sizes. So sizes go first, sparing the buffers that are lossless
+    // now.
     dcb::Buffers sized{old.buffer_of, buffers->size};
     const std::uint8_t lossless = nic.dcb_part(&dcb::State::pfc).value_or({}).enabled;
     for (std::uint8_t priority = 0; priority < kPriorities; ++priority) {
       const std::size_t buffer = old.buffer_of.at(priority) % old.size.size();
-      if (has_priority(lossless, priority)) sized.size.at(buffer) = std::max(sized.size.at(buffer), old.size.at(buffer));
+      if (has_priority(lossless, priority))
+        sized.size.at(buffer) = std::max(sized.size.at(buffer), old.size.at(buffer));
     }
-    const Status status = buffers->buffer_of == old.buffer_of || sized == old ? Status() : nic.write_dcb(sized);
+    const Status status =
+        buffers->buffer_of == old.buffer_of || sized == old ? Status() : nic.write_dcb(sized);
     return status ? nic.write_dcb(*buffers) : status;
   }
 };

@@ -17,10 +17,10 @@ enum class Unit : std::uint8_t { number, flag, microseconds, megabits, percent }
 struct Parameter {
   const char* key;
   Unit unit;
-  std::int64_t highest;             // mlx5 checks nothing, and cuts a value to its field's width
-  const char* ofed = nullptr;       // under /sys/class/net/X/ecn/
-  const char* inbox = nullptr;      // under /sys/kernel/debug/mlx5/PCI/cc_params/
-  const char* broadcom = nullptr;   // under /sys/kernel/config/bnxt_re/DEVICE/ports/1/cc/
+  std::int64_t highest;            // mlx5 checks nothing, and cuts a value to its field's width
+  const char* ofed = nullptr;      // under /sys/class/net/X/ecn/
+  const char* inbox = nullptr;     // under /sys/kernel/debug/mlx5/PCI/cc_params/
+  const char* broadcom = nullptr;  // under /sys/kernel/config/bnxt_re/DEVICE/ports/1/cc/
   Phase phase = Phase::independent;
 };
 
@@ -61,8 +61,9 @@ constexpr std::int64_t kFollowsPacket = -1;
 // Broadcom's files show what is staged. What firmware has is in the text of `apply`, as
 // "cnp dscp (cnp_dscp) : 48" or, in later releases, "cnp_dscp=0x30".
 Result<Value> find_applied(const std::string& report, const std::string& name) {
-  const std::map<std::string, std::uint64_t> words = {{"disabled", 0}, {"enabled", 1}, {"not-ect", 0}, {"ect(1)", 1},
-                                                      {"ect(0)", 2},   {"dcqcn-d", 0}, {"dcqcn-p", 1}};
+  const std::map<std::string, std::uint64_t> words = {{"disabled", 0}, {"enabled", 1}, {"not-ect", 0},
+                                                      {"ect(1)", 1},   {"ect(0)", 2},  {"dcqcn-d", 0},
+                                                      {"dcqcn-p", 1}};
   for (const std::string& line : split(lower(report), '\n')) {
     std::optional<std::uint64_t> number;
     if (line.starts_with(name + "=")) {
@@ -74,20 +75,24 @@ Result<Value> find_applied(const std::string& report, const std::string& name) {
     }
     if (number) return scalar(static_cast<std::int64_t>(*number));
   }
-  return Error{EOPNOTSUPP, "bnxt_re does not report " + name + "; it shows CNP values only with ecn_enable on"};
+  return Error{EOPNOTSUPP,
+               "bnxt_re does not report " + name + "; it shows CNP values only with ecn_enable on"};
 }
 
 class CongestionSetting : public Setting {
  public:
   explicit CongestionSetting(const Parameter& parameter)
-      : Setting(std::string("ecn.") + parameter.key, Owner::ethernet, parameter.phase), parameter_(parameter) {}
+      : Setting(std::string("ecn.") + parameter.key, Owner::ethernet, parameter.phase),
+        parameter_(parameter) {}
 
   [[nodiscard]] std::optional<Value> parse(const Field& profile) const override {
     const Field field = profile[name()];
     std::optional<double> amount;
     switch (parameter_.unit) {
-      case Unit::number: return as_value(field.integer(0, parameter_.highest));
-      case Unit::flag: return field.is("0") || field.is("1") ? as_value(field.integer(0, 1)) : as_value(field.boolean());
+      case Unit::number:
+        return as_value(field.integer(0, parameter_.highest));
+      case Unit::flag:
+        return field.is("0") || field.is("1") ? as_value(field.integer(0, 1)) : as_value(field.boolean());
       case Unit::microseconds:
         if (const auto time = field.duration(0s, parameter_.highest * 1us)) amount = to_seconds(*time) * 1e6;
         break;
@@ -98,14 +103,16 @@ class CongestionSetting : public Setting {
         if (const auto share = field.share()) amount = *share * 100;
     }
     if (!amount) return std::nullopt;
-    if (std::abs(*amount - std::round(*amount)) > 1e-6) return field.fail("the NIC takes only steps of " + format(scalar(1)));
+    if (std::abs(*amount - std::round(*amount)) > 1e-6)
+      return field.fail("the NIC takes only steps of " + format(scalar(1)));
     return scalar(std::llround(*amount));
   }
 
   [[nodiscard]] std::string format(const Value& value) const override {
     if (value.at(0) == kFollowsPacket) return "that of the marked packet";
     if (parameter_.unit == Unit::flag) return value.at(0) != 0 ? "true" : "false";
-    return std::to_string(value.at(0)) + std::array{"", "", "us", "Mbit", "%"}.at(static_cast<std::size_t>(parameter_.unit));
+    return std::to_string(value.at(0)) +
+           std::array{"", "", "us", "Mbit", "%"}.at(static_cast<std::size_t>(parameter_.unit));
   }
 
   Result<Value> read(Nic& nic) const override {
@@ -115,11 +122,13 @@ class CongestionSetting : public Setting {
       const auto report = nic.read_text(place->directory + "apply");
       return report ? find_applied(*report, place->file) : report.error();
     }
-    if (place->file == "np_cnp_prio" && nic.read_number(place->directory + "np_cnp_prio_mode").value_or(0) == 1) {
+    if (place->file == "np_cnp_prio" &&
+        nic.read_number(place->directory + "np_cnp_prio_mode").value_or(0) == 1) {
       return scalar(kFollowsPacket);
     }
     auto value = as_value(nic.read_number(place->directory + place->file));
-    if (!value && value.error().code == EPERM) return Error{EPERM, value.error().message + " (kernel lockdown closes debugfs)"};
+    if (!value && value.error().code == EPERM)
+      return Error{EPERM, value.error().message + " (kernel lockdown closes debugfs)"};
     return value;
   }
 
@@ -142,15 +151,18 @@ class CongestionSetting : public Setting {
   Result<Place> locate(Nic& nic) const {
     const Port& port = nic.port();
     const std::string ofed = sysfs::netdev(port.netdev) + "/ecn/";
-    if (parameter_.ofed != nullptr && nic.host().exists(ofed + "roce_np")) return Place{ofed, parameter_.ofed};
+    if (parameter_.ofed != nullptr && nic.host().exists(ofed + "roce_np"))
+      return Place{ofed, parameter_.ofed};
     if (parameter_.broadcom != nullptr && port.driver.driver == "bnxt_en" && !port.device.name.empty()) {
       const auto directory = nic.config_directory("bnxt_re");
       if (!directory) return directory.error();
       return Place{*directory + "cc/", parameter_.broadcom, true};
     }
     const std::string inbox = "/sys/kernel/debug/mlx5/" + port.pci + "/cc_params/";
-    if (parameter_.inbox != nullptr && !port.pci.empty() && nic.host().exists(inbox)) return Place{inbox, parameter_.inbox};
-    if (parameter_.inbox != nullptr && port.driver.driver == "mlx5_core" && !nic.host().exists("/sys/kernel/debug/mlx5")) {
+    if (parameter_.inbox != nullptr && !port.pci.empty() && nic.host().exists(inbox))
+      return Place{inbox, parameter_.inbox};
+    if (parameter_.inbox != nullptr && port.driver.driver == "mlx5_core" &&
+        !nic.host().exists("/sys/kernel/debug/mlx5")) {
       return Error{EACCES, "/sys/kernel/debug/mlx5 is out of reach: mount debugfs, and run as root"};
     }
     return Error{EOPNOTSUPP, "the driver has no such control"};
@@ -162,7 +174,8 @@ class CongestionSetting : public Setting {
 }  // namespace
 
 void add_congestion_settings(Settings& settings) {
-  for (const Parameter& parameter : kParameters) settings.push_back(std::make_unique<CongestionSetting>(parameter));
+  for (const Parameter& parameter : kParameters)
+    settings.push_back(std::make_unique<CongestionSetting>(parameter));
 }
 
 }  // namespace roced

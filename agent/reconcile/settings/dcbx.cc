@@ -11,7 +11,9 @@ class DcbxSetting : public Setting {
   [[nodiscard]] std::optional<Value> parse(const Field& profile) const override {
     return profile[name()].choice({"host"}) ? std::optional(scalar(1)) : std::nullopt;
   }
-  [[nodiscard]] std::string format(const Value& value) const override { return value.at(0) != 0 ? "host" : "firmware"; }
+  [[nodiscard]] std::string format(const Value& value) const override {
+    return value.at(0) != 0 ? "host" : "firmware";
+  }
 
   Result<Value> read(Nic& nic) const override {
     const auto mode = nic.dcb_part(&dcb::State::mode);
@@ -19,17 +21,22 @@ class DcbxSetting : public Setting {
     // mlx5 does not set the firmware bit; it only clears the host's.
     return Value{{0, (*mode & dcb::kHostManaged) != 0 ? 1 : 0}, {1, *mode}};
   }
-  [[nodiscard]] bool matches(const Value& wanted, const Value& actual, const Driver& /*driver*/) const override {
+  [[nodiscard]] bool matches(const Value& wanted, const Value& actual,
+                             const Driver& /*driver*/) const override {
     return wanted.at(0) == actual.at(0);
   }
-  [[nodiscard]] Value restore_point(const Value& /*wanted*/, const Value& actual) const override { return actual; }
-  [[nodiscard]] bool disturbs(const Driver& /*driver*/, const Value& /*actual*/, const Value& /*wanted*/) const override {
+  [[nodiscard]] Value restore_point(const Value& /*wanted*/, const Value& actual) const override {
+    return actual;
+  }
+  [[nodiscard]] bool disturbs(const Driver& /*driver*/, const Value& /*actual*/,
+                              const Value& /*wanted*/) const override {
     return true;
   }
 
   Status write(WritableNic& nic, const Value& wanted) const override {
     if (wanted.at(0) != 0) return nic.write_dcb(dcb::SetMode{dcb::kHostManaged | dcb::kVersionIeee});
-    return nic.write_dcb(dcb::SetMode{static_cast<std::uint8_t>(nic.driver().zero_returns_dcbx ? 0 : wanted.at(1))});
+    return nic.write_dcb(
+        dcb::SetMode{static_cast<std::uint8_t>(nic.driver().zero_returns_dcbx ? 0 : wanted.at(1))});
   }
 };
 

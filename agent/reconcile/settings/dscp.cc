@@ -39,7 +39,8 @@ dcb::App dscp_entry(int dscp, int priority) {
   return {dcb::kSelectDscp, static_cast<std::uint8_t>(priority), static_cast<std::uint16_t>(dscp)};
 }
 
-std::vector<dcb::Write> dscp_writes(const Value& table, const Value& wanted, const Driver& driver, std::uint8_t lossless) {
+std::vector<dcb::Write> dscp_writes(const Value& table, const Value& wanted, const Driver& driver,
+                                    std::uint8_t lossless) {
   std::vector<int> changed;
   for (const auto& [dscp, mask] : wanted) {
     if (table.at(dscp) != mask) changed.push_back(dscp);
@@ -59,14 +60,16 @@ std::vector<dcb::Write> dscp_writes(const Value& table, const Value& wanted, con
       }
     }
     for (int priority = 0; priority < kPriorities; ++priority) {
-      if (has_priority(wanted.at(dscp) & ~table.at(dscp), priority)) writes.emplace_back(dcb::AddApp{dscp_entry(dscp, priority)});
+      if (has_priority(wanted.at(dscp) & ~table.at(dscp), priority))
+        writes.emplace_back(dcb::AddApp{dscp_entry(dscp, priority)});
     }
   }
   // Remapping the only entry would empty the table for a moment, and on ice that resets all of DCB.
   const auto entries = std::ranges::count_if(table, [](const auto& entry) { return entry.second != 0; });
-  const auto spare = std::ranges::find_if(table, [&](const auto& entry) { return entry.second == 0 && !wanted.contains(entry.first); });
-  if (driver.dscp_mode_fixes_ets && entries == 1 && has_entries(wanted) && spare != table.end() && !writes.empty() &&
-      std::holds_alternative<dcb::DeleteApp>(writes.front())) {
+  const auto spare = std::ranges::find_if(
+      table, [&](const auto& entry) { return entry.second == 0 && !wanted.contains(entry.first); });
+  if (driver.dscp_mode_fixes_ets && entries == 1 && has_entries(wanted) && spare != table.end() &&
+      !writes.empty() && std::holds_alternative<dcb::DeleteApp>(writes.front())) {
     writes.insert(writes.begin(), dcb::AddApp{dscp_entry(spare->first, 0)});
     writes.emplace_back(dcb::DeleteApp{dscp_entry(spare->first, 0)});
   }
@@ -104,7 +107,8 @@ class DscpSetting : public Setting {
     for (const auto& [dscp, mask] : value) {
       if (mask == 0 || dscp == kDscpDefaultEntry) continue;
       const bool single = std::has_single_bit(static_cast<std::uint64_t>(mask));
-      entries.push_back(fmt::format("{}: {}", dscp, single ? std::to_string(lowest_priority(mask)) : format_priorities(mask)));
+      entries.push_back(fmt::format(
+          "{}: {}", dscp, single ? std::to_string(lowest_priority(mask)) : format_priorities(mask)));
     }
     return "{" + join(entries, ", ") + "}";
   }
@@ -136,7 +140,9 @@ class TrustSetting : public Setting {
   [[nodiscard]] std::optional<Value> parse(const Field& profile) const override {
     return as_value(profile[name()].choice({"pcp", "dscp"}));
   }
-  [[nodiscard]] std::string format(const Value& value) const override { return value.at(0) != 0 ? "dscp" : "pcp"; }
+  [[nodiscard]] std::string format(const Value& value) const override {
+    return value.at(0) != 0 ? "dscp" : "pcp";
+  }
 
   [[nodiscard]] Result<Value> normalise(const Profile& profile, const Driver& driver) const override {
     if (driver.dscp_entry_restarts && scalar_of(profile, name()) == 1 && !profile.contains("dscp")) {
@@ -153,19 +159,25 @@ class TrustSetting : public Setting {
     }
     return value;
   }
-  [[nodiscard]] bool matches(const Value& wanted, const Value& actual, const Driver& /*driver*/) const override {
+  [[nodiscard]] bool matches(const Value& wanted, const Value& actual,
+                             const Driver& /*driver*/) const override {
     return wanted.at(0) == actual.at(0);
   }
-  [[nodiscard]] Value restore_point(const Value& /*wanted*/, const Value& actual) const override { return actual; }
-  [[nodiscard]] bool disturbs(const Driver& /*driver*/, const Value& /*actual*/, const Value& /*wanted*/) const override {
+  [[nodiscard]] Value restore_point(const Value& /*wanted*/, const Value& actual) const override {
+    return actual;
+  }
+  [[nodiscard]] bool disturbs(const Driver& /*driver*/, const Value& /*actual*/,
+                              const Value& /*wanted*/) const override {
     return true;
   }
 
   Status write(WritableNic& nic, const Value& wanted) const override {
     Value table;
-    for (int dscp = 0; dscp < kDscpValues; ++dscp) table[dscp] = wanted.contains(kTableEntry + dscp) ? wanted.at(kTableEntry + dscp) : 0;
+    for (int dscp = 0; dscp < kDscpValues; ++dscp)
+      table[dscp] = wanted.contains(kTableEntry + dscp) ? wanted.at(kTableEntry + dscp) : 0;
     // With no map to go by, do as mlnx_qos does.
-    return write_dscp_table(nic, wanted.at(0) != 0 && !has_entries(table) ? with_default({}, kDscpByClass) : table);
+    return write_dscp_table(
+        nic, wanted.at(0) != 0 && !has_entries(table) ? with_default({}, kDscpByClass) : table);
   }
 
  private:

@@ -26,7 +26,8 @@ class EcnPrioritySetting : public Setting {
     for (auto& [point, mask] : value) {
       for (int priority = 0; priority < kPriorities; ++priority) {
         const auto on = nic.read_number(path(nic, point, priority));
-        if (!on && on.error().unsupported()) return Error{EOPNOTSUPP, "only NVIDIA's OFED driver can switch ECN by priority"};
+        if (!on && on.error().unsupported())
+          return Error{EOPNOTSUPP, "only NVIDIA's OFED driver can switch ECN by priority"};
         if (!on) return on.error();
         if (*on != 0) mask |= std::int64_t{1} << priority;
       }
@@ -41,7 +42,8 @@ class EcnPrioritySetting : public Setting {
       for (const auto& [point, mask] : wanted) {
         for (int priority = 0; priority < kPriorities; ++priority) {
           if (has_priority(mask, priority) != on || has_priority(actual->at(point), priority) == on) continue;
-          if (Status status = nic.write_file(path(nic, point, priority), on ? "1" : "0"); !status) return status;
+          if (Status status = nic.write_file(path(nic, point, priority), on ? "1" : "0"); !status)
+            return status;
         }
       }
     }
@@ -50,12 +52,15 @@ class EcnPrioritySetting : public Setting {
 
  private:
   static std::string path(const Nic& nic, int point, int priority) {
-    return fmt::format("{}/ecn/roce_{}/enable/{}", sysfs::netdev(nic.port().netdev), point == 0 ? "np" : "rp", priority);
+    return fmt::format("{}/ecn/roce_{}/enable/{}", sysfs::netdev(nic.port().netdev), point == 0 ? "np" : "rp",
+                       priority);
   }
 };
 
 }  // namespace
 
-void add_ecn_priority_setting(Settings& settings) { settings.push_back(std::make_unique<EcnPrioritySetting>()); }
+void add_ecn_priority_setting(Settings& settings) {
+  settings.push_back(std::make_unique<EcnPrioritySetting>());
+}
 
 }  // namespace roced

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "agent/reconcile/profile_facts.h"
 #include "agent/reconcile/setting.h"
 #include "roced/text.h"
@@ -36,7 +38,8 @@ void parse_classes(const Field& field, Value& value) {
     ++sharing;
   }
   if (entries.empty()) return;
-  if (valid && sharing > 0 && total != 100) field.fail(fmt::format("the shares total {}, and must total 100", total));
+  if (valid && sharing > 0 && total != 100)
+    field.fail(fmt::format("the shares total {}, and must total 100", total));
   if (starved) field.warn("drivers disagree on what a share of 0 means, and bnxt refuses it");
   for (int priority = 0; priority < kPriorities && value.contains(priority); ++priority) {
     if (value.contains(kEtsClassEntry + static_cast<int>(value[priority]))) continue;
@@ -65,8 +68,10 @@ class EtsSetting : public Setting {
     std::vector<std::string> map;
     std::vector<std::string> classes;
     for (const auto& [entry, number] : value) {
-      const std::string text = number == kStrictClass ? "strict" : number == kVendorClass ? "vendor"
-                               : number > kEtsAlgorithm ? "shaper" : std::to_string(number);
+      const std::string text = number == kStrictClass   ? "strict"
+                               : number == kVendorClass ? "vendor"
+                               : number > kEtsAlgorithm ? "shaper"
+                                                        : std::to_string(number);
       if (entry < kEtsClassEntry) map.push_back(text);
       if (entry >= kEtsClassEntry) classes.push_back(fmt::format("{}: {}", entry - kEtsClassEntry, text));
     }
@@ -78,9 +83,13 @@ class EtsSetting : public Setting {
 
   [[nodiscard]] Result<Value> normalise(const Profile& profile, const Driver& driver) const override {
     const Value& wanted = profile.at(name());
+    const bool maps_dscp =
+        profile.contains("dscp") &&
+        std::ranges::any_of(profile.at("dscp"), [](const auto& entry) { return entry.second != 0; });
     for (int priority = 0; priority < kPriorities && wanted.contains(priority); ++priority) {
-      if (driver.dscp_mode_fixes_ets && profile.contains("dscp") && wanted.at(priority) != priority) {
-        return Error{EOPNOTSUPP, "with a DSCP map, this driver keeps each priority in the class of its own number"};
+      if (driver.dscp_mode_fixes_ets && maps_dscp && wanted.at(priority) != priority) {
+        return Error{EOPNOTSUPP,
+                     "with a DSCP map, this driver keeps each priority in the class of its own number"};
       }
     }
     return wanted;
@@ -94,7 +103,8 @@ class EtsSetting : public Setting {
     for (std::uint8_t index = 0; index < kPriorities; ++index) {
       value[index] = ets->class_of.at(index);
       const std::uint8_t algorithm = ets->algorithm.at(index);
-      value[kEtsClassEntry + index] = algorithm == dcb::kShared ? ets->share.at(index) : kEtsAlgorithm + algorithm;
+      value[kEtsClassEntry + index] =
+          algorithm == dcb::kShared ? ets->share.at(index) : kEtsAlgorithm + algorithm;
     }
     return value;
   }
@@ -115,7 +125,8 @@ class EtsSetting : public Setting {
     }
     const dcb::Pfc pfc = nic.dcb_part(&dcb::State::pfc).value_or({});
     Status status = nic.write_dcb(ets);
-    const bool queues_moved = nic.driver().pfc_follows_ets && pfc.enabled != 0 && ets.class_of != old->class_of;
+    const bool queues_moved =
+        nic.driver().pfc_follows_ets && pfc.enabled != 0 && ets.class_of != old->class_of;
     return status && queues_moved ? nic.write_dcb(pfc) : status;
   }
 };

@@ -23,7 +23,8 @@ class GlobalPauseSetting : public Setting {
     return scalar((pause->rx ? kPauseRx : 0) | (pause->tx ? kPauseTx : 0));
   }
   // Most drivers renegotiate the link.
-  [[nodiscard]] bool disturbs(const Driver& driver, const Value& /*actual*/, const Value& /*wanted*/) const override {
+  [[nodiscard]] bool disturbs(const Driver& driver, const Value& /*actual*/,
+                              const Value& /*wanted*/) const override {
     return !driver.quiet_writes;
   }
   Status write(WritableNic& nic, const Value& wanted) const override {
@@ -36,6 +37,8 @@ class GlobalPauseSetting : public Setting {
 
 }  // namespace
 
-void add_global_pause_setting(Settings& settings) { settings.push_back(std::make_unique<GlobalPauseSetting>()); }
+void add_global_pause_setting(Settings& settings) {
+  settings.push_back(std::make_unique<GlobalPauseSetting>());
+}
 
 }  // namespace roced

@@ -20,9 +20,11 @@ std::optional<std::int64_t> parse_rate_limit(const Field& field) {
   const std::int64_t kbit = std::llround(*rate / 1000);
   if (*rate > 0 && kbit == 0) return field.fail("is below 1kbit, and would read as unlimited");
   if (kbit > 255'000'000 || (kbit >= 25'600'000 && kbit < 26'000'000)) {
-    return field.fail("mlx5 silently sets a wrong limit above 255Gbit, and from 25.6Gbit to just under 26Gbit");
+    return field.fail(
+        "mlx5 silently sets a wrong limit above 255Gbit, and from 25.6Gbit to just under 26Gbit");
   }
-  if (const auto rounded = mlx5_driver().round_rate(kbit); rounded != kbit) field.warn("mlx5 rounds this to " + format_rate(rounded));
+  if (const auto rounded = mlx5_driver().round_rate(kbit); rounded != kbit)
+    field.warn("mlx5 rounds this to " + format_rate(rounded));
   return kbit;
 }
 
@@ -40,7 +42,8 @@ class MaxRateSetting : public Setting {
   }
   [[nodiscard]] std::string format(const Value& value) const override {
     std::vector<std::string> entries;
-    for (const auto& [number, kbit] : value) entries.push_back(fmt::format("{}: {}", number, format_rate(kbit)));
+    for (const auto& [number, kbit] : value)
+      entries.push_back(fmt::format("{}: {}", number, format_rate(kbit)));
     return "{" + join(entries, ", ") + "}";
   }
   [[nodiscard]] Result<Value> normalise(const Profile& profile, const Driver& driver) const override {
@@ -52,13 +55,15 @@ class MaxRateSetting : public Setting {
     const auto rates = nic.dcb_part(&dcb::State::max_rate);
     if (!rates) return rates.error();
     Value value;
-    for (std::uint8_t number = 0; number < kPriorities; ++number) value[number] = static_cast<std::int64_t>(rates->kbit.at(number));
+    for (std::uint8_t number = 0; number < kPriorities; ++number)
+      value[number] = static_cast<std::int64_t>(rates->kbit.at(number));
     return value;
   }
   Status write(WritableNic& nic, const Value& wanted) const override {
     auto rates = nic.dcb_part(&dcb::State::max_rate);
     if (!rates) return rates.error();
-    for (const auto& [number, kbit] : wanted) rates->kbit.at(static_cast<std::size_t>(number)) = static_cast<std::uint64_t>(kbit);
+    for (const auto& [number, kbit] : wanted)
+      rates->kbit.at(static_cast<std::size_t>(number)) = static_cast<std::uint64_t>(kbit);
     return nic.write_dcb(*rates);
   }
 };

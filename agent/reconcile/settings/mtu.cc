@@ -14,10 +14,12 @@ class MtuSetting : public Setting {
   Result<Value> read(Nic& nic) const override {
     const auto link = nic.host().link(nic.port().ifindex);
     if (link) return scalar(link->mtu);
-    return link.error().unsupported() ? as_value(nic.read_number(sysfs::netdev(nic.port().netdev) + "/mtu")) : link.error();
+    return link.error().unsupported() ? as_value(nic.read_number(sysfs::netdev(nic.port().netdev) + "/mtu"))
+                                      : link.error();
   }
   // Drivers rebuild their channels, or reopen the port.
-  [[nodiscard]] bool disturbs(const Driver& /*driver*/, const Value& /*actual*/, const Value& /*wanted*/) const override {
+  [[nodiscard]] bool disturbs(const Driver& /*driver*/, const Value& /*actual*/,
+                              const Value& /*wanted*/) const override {
     return true;
   }
   Status write(WritableNic& nic, const Value& wanted) const override {

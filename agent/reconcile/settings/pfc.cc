@@ -7,6 +7,7 @@
 namespace roced {
 namespace {
 
+// Entry 0 is the mask. Entry 1, which is only read, is how many classes can be lossless at once.
 class PfcPrioritySetting : public Setting {
  public:
   PfcPrioritySetting() : Setting("pfc.priorities", Owner::dcb, Phase::release) {}
@@ -14,12 +15,15 @@ class PfcPrioritySetting : public Setting {
   [[nodiscard]] std::optional<Value> parse(const Field& profile) const override {
     return as_value(profile[name()].priority_mask());
   }
-  [[nodiscard]] std::string format(const Value& value) const override { return format_priorities(value.at(0)); }
+  [[nodiscard]] std::string format(const Value& value) const override {
+    return format_priorities(value.at(0));
+  }
   Result<Value> read(Nic& nic) const override {
     const auto pfc = nic.dcb_part(&dcb::State::pfc);
-    return pfc ? Result<Value>(scalar(pfc->enabled)) : pfc.error();
+    return pfc ? Result(Value{{0, pfc->enabled}, {1, pfc->capacity}}) : pfc.error();
   }
-  [[nodiscard]] bool disturbs(const Driver& /*driver*/, const Value& /*actual*/, const Value& /*wanted*/) const override {
+  [[nodiscard]] bool disturbs(const Driver& /*driver*/, const Value& /*actual*/,
+                              const Value& /*wanted*/) const override {
     return true;
   }
   Status write(WritableNic& nic, const Value& wanted) const override {
@@ -38,15 +42,20 @@ class CableLengthSetting : public Setting {
   [[nodiscard]] std::optional<Value> parse(const Field& profile) const override {
     const auto text = profile[name()].text();
     if (!text) return std::nullopt;
-    const auto metres = parse_unsigned(lower(*text).ends_with('m') ? text->substr(0, text->size() - 1) : *text);
-    if (!metres || *metres < 1 || *metres > 999) return profile[name()].fail("expected whole metres from 1m to 999m");
+    const auto metres =
+        parse_unsigned(lower(*text).ends_with('m') ? text->substr(0, text->size() - 1) : *text);
+    if (!metres || *metres < 1 || *metres > 999)
+      return profile[name()].fail("expected whole metres from 1m to 999m");
     return as_value(metres);
   }
-  [[nodiscard]] std::string format(const Value& value) const override { return fmt::format("{}m", value.at(0)); }
+  [[nodiscard]] std::string format(const Value& value) const override {
+    return fmt::format("{}m", value.at(0));
+  }
   Result<Value> read(Nic& nic) const override {
     const auto pfc = nic.dcb_part(&dcb::State::pfc);
     if (!pfc) return pfc.error();
-    if (!nic.driver().has_cable_length || !nic.dcb()->buffers) return Error{EOPNOTSUPP, "the driver has no cable length"};
+    if (!nic.driver().has_cable_length || !nic.dcb()->buffers)
+      return Error{EOPNOTSUPP, "the driver has no cable length"};
     return scalar(pfc->delay);
   }
   Status write(WritableNic& nic, const Value& wanted) const override {
@@ -71,7 +80,9 @@ class StallTimeoutSetting : public Setting {
   [[nodiscard]] std::string format(const Value& value) const override {
     return value.at(0) == 0 ? "off" : fmt::format("{}ms", value.at(0));
   }
-  Result<Value> read(Nic& nic) const override { return as_value(nic.host().stall_timeout_ms(nic.port().netdev)); }
+  Result<Value> read(Nic& nic) const override {
+    return as_value(nic.host().stall_timeout_ms(nic.port().netdev));
+  }
   Status write(WritableNic& nic, const Value& wanted) const override {
     return nic.set_stall_timeout_ms(static_cast<std::uint16_t>(wanted.at(0)));
   }

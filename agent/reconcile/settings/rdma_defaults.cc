@@ -23,7 +23,9 @@ class RoceModeSetting : public Setting {
     const auto choice = profile[name()].choice({"v1", "v2"});
     return choice ? as_value(std::optional(*choice + 1)) : std::nullopt;
   }
-  [[nodiscard]] std::string format(const Value& value) const override { return fmt::format("v{}", value.at(0)); }
+  [[nodiscard]] std::string format(const Value& value) const override {
+    return fmt::format("v{}", value.at(0));
+  }
   Result<Value> read(Nic& nic) const override {
     const auto directory = nic.config_directory("rdma_cm");
     const auto text = directory ? nic.read_text(*directory + "default_roce_mode") : directory;
@@ -65,7 +67,9 @@ class TrafficClassSetting : public Setting {
   Result<Value> read(Nic& nic) const override {
     constexpr std::string_view kPrefix = "Global tclass=";
     const auto text = nic.read_text(path(nic));
-    if (!text) return text.error().unsupported() ? Error{EOPNOTSUPP, "only NVIDIA's OFED driver has it"} : text.error();
+    if (!text)
+      return text.error().unsupported() ? Error{EOPNOTSUPP, "only NVIDIA's OFED driver has it"}
+                                        : text.error();
     if (!text->starts_with(kPrefix)) return scalar(-1);  // empty, or only rules for single addresses
     const auto tos = parse_unsigned(text->substr(kPrefix.size(), text->find('\n') - kPrefix.size()));
     if (!tos) return Error{EIO, path(nic) + " is not in the expected form"};
@@ -77,7 +81,8 @@ class TrafficClassSetting : public Setting {
 
  private:
   static std::string path(const Nic& nic) {
-    return fmt::format("{}/tc/{}/traffic_class", sysfs::rdma_device(nic.port().device.name), nic.port().number);
+    return fmt::format("{}/tc/{}/traffic_class", sysfs::rdma_device(nic.port().device.name),
+                       nic.port().number);
   }
 };
 

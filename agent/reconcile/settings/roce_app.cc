@@ -31,10 +31,12 @@ class RoceAppSetting : public Setting {
     if (!actual) return actual.error();
     Status status;
     for (std::uint8_t priority = 0; status && priority < kPriorities; ++priority) {
-      if (has_priority(actual->at(0) & ~wanted.at(0), priority)) status = nic.write_dcb(dcb::DeleteApp{entry(priority)});
+      if (has_priority(actual->at(0) & ~wanted.at(0), priority))
+        status = nic.write_dcb(dcb::DeleteApp{entry(priority)});
     }
     for (std::uint8_t priority = 0; status && priority < kPriorities; ++priority) {
-      if (has_priority(wanted.at(0) & ~actual->at(0), priority)) status = nic.write_dcb(dcb::AddApp{entry(priority)});
+      if (has_priority(wanted.at(0) & ~actual->at(0), priority))
+        status = nic.write_dcb(dcb::AddApp{entry(priority)});
     }
     return status;
   }

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "agent/journal/json.h"
+
+namespace roced {
+
+// One reason why RoCE may be slow. `why`, `probe` and `pcap` all speak in these.
+struct Cause {
+  std::string cause;  // a fixed word, such as "cable" or "wrong_priority"
+  int weight = 0;     // for ranking only
+  std::string summary;
+  std::vector<std::string> evidence;
+  std::string next_step;
+};
+
+// The likeliest first, without those that have no evidence.
+std::vector<Cause> rank_causes(std::vector<Cause> causes);
+Json causes_to_json(const std::vector<Cause>& causes);
+
+}  // namespace roced

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "roced/port.h"
+#include "roced/profile.h"
+
+namespace roced {
+
+// What a profile asks of the switch, in no vendor's terms.
+struct SwitchIntent {
+  static constexpr int kStrict = -1;
+
+  std::string interface;
+  std::map<int, int> priority_of_dscp;
+  std::optional<int> default_priority;  // of the other DSCPs; without it, DSCP / 8
+  std::vector<int> no_drop;
+  std::vector<int> ecn;
+  std::map<int, int> share_of_priority;  // percent, or kStrict; empty when the profile has no ETS
+  std::optional<int> mtu;
+  std::optional<bool> global_pause;
+};
+
+struct SwitchConfig {
+  std::string text;
+  std::vector<std::string> notes;  // what a reviewer must check
+  std::vector<std::string> show_commands;
+};
+
+SwitchIntent switch_intent(const Profile& profile, const std::string& interface);
+
+// One file each, in switches/. docs/switch-config.md names the documents behind them.
+SwitchConfig h3c_config(SwitchIntent intent);
+SwitchConfig nxos_config(SwitchIntent intent);
+SwitchConfig sonic_config(SwitchIntent intent);
+
+std::string join_numbers(const std::vector<int>& numbers, const char* separator);
+
+}  // namespace roced

@@ -1,0 +1,132 @@
+#include "cli/rocectl/output.h"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "roced/text.h"
+
+namespace roced {
+namespace {
+
+bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80; }
+std::size_t columns_of(const std::string& text) {
+  return static_cast<std::size_t>(std::ranges::count_if(text, starts_character));
+}
+
+std::string first_columns(std::string text, std::size_t columns) {
+  while (columns_of(text) > columns) {
+    while (!starts_character(text.back())) text.pop_back();
+    text.pop_back();
+  }
+  return text;
+}
+
+std::vector<std::string> break_lines(const std::string& text, std::size_t indent) {
+  constexpr std::size_t kNarrowest = 30;
+  const std::size_t room = std::max(terminal_width(), indent + kNarrowest) - indent;
+  std::vector<std::string> lines = {""};
+  for (const std::string& word : split(text, ' ')) {
+    if (!lines.back().empty() && columns_of(lines.back()) + 1 + columns_of(word) > room) lines.emplace_back();
+    lines.back() += (lines.back().empty() ? "" : " ") + word;
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::string toned(const std::string& text, Tone tone) {
+  static const bool colour = ::isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
+  if (!colour || tone == Tone::plain) return printable(text);
+  return fmt::format("\x1b[{}m{}\x1b[0m", std::array{0, 32, 33, 31, 2, 1}.at(static_cast<std::size_t>(tone)),
+                     printable(text));
+}
+
+std::size_t terminal_width() {
+  winsize size{};
+  return ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 100;
+}
+
+std::string wrapped(const std::string& first, const std::string& text) {
+  return first + join(break_lines(printable(text), first.size()), "\n" + std::string(first.size(), ' ')) +
+         "\n";
+}
+
+std::string format_table(const std::vector<Row>& rows, bool clip) {
+  std::vector<std::size_t> widths;
+  for (const Row& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], columns_of(printable(row[column].text)));
+  }
+  std::string table;
+  for (const Row& row : rows) {
+    std::size_t used = 0;
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      const Tone tone = &row == rows.data() ? Tone::strong : row[column].tone;
+      const std::string text = printable(row[column].text);
+      const bool last = column + 1 == row.size();
+      const std::string padded = last ? text : text + std::string(widths[column] + 2 - columns_of(text), ' ');
+      std::vector<std::string> lines = {
+          clip ? first_columns(padded, terminal_width() - std::min(terminal_width(), used)) : padded};
+      if (last && !clip) lines = break_lines(text, used);
+      for (std::string& line : lines) line = toned(line, tone);
+      table += join(lines, "\n" + std::string(used, ' '));
+      used += columns_of(padded);
+    }
+    table.erase(table.find_last_not_of(' ') + 1);
+    table += '\n';
+  }
+  return table;
+}
+
+void print_json(const Json& value) { fmt::print("{}\n", dump_json(value, 2)); }
+
+std::string text_of(const Json& value) {
+  return value.is_null() ? "-" : printable(value.is_string() ? value.get<std::string>() : dump_json(value));
+}
+
+std::string format_causes(const Json& causes) {
+  std::string text;
+  int rank = 0;
+  for (const Json& cause : causes) {
+    ++rank;
+    text += fmt::format("  {}. {} ({})\n", rank,
+                        toned(text_of(cause.at("summary")), rank == 1 ? Tone::bad : Tone::warning),
+                        text_of(cause.at("cause")));
+    for (const Json& line : cause.at("evidence")) text += wrapped("     - ", text_of(line));
+    text += wrapped("     Next: ", text_of(cause.at("next_step")));
+  }
+  return text;
+}
+
+std::string format_event(const Json& event) {
+  const auto field = [&](const char* name) { return event.contains(name) ? text_of(event.at(name)) : ""; };
+  std::string text = field("netdev").empty() ? field("kind") : field("netdev") + ": " + field("kind");
+  if (event.contains("condition")) text += " " + field("condition");
+  if (event.contains("setting")) {
+    text += fmt::format(" {}: {} -> {} ({}, {})", field("setting"), field("before"), field("after"),
+                        field("purpose"), field("result"));
+  }
+  return event.contains("message") ? text + ": " + field("message") : text;
+}
+
+Cell link_cell(const Json& port) {
+  if (port.at("up") != true)
+    return {port.at("present") != true ? "missing" : port.at("up").is_null() ? "unknown" : "down", Tone::bad};
+  return {
+      port.at("speed_mbit").is_null() ? "up" : "up " + format_si(port.at("speed_mbit").get<double>() * 1e6),
+      Tone::good};
+}
+
+Cell conditions_cell(const Json& port) {
+  std::vector<std::string> words;
+  for (const Json& active : port.at("conditions")) words.push_back(text_of(active.at("condition")));
+  for (const Json& stale : port.at("stale")) words.push_back("stale:" + text_of(stale.at("source")));
+  return words.empty() ? Cell("-", Tone::quiet) : Cell(join(words, " "), Tone::bad);
+}
+
+}  // namespace roced

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "agent/journal/json.h"
+
+namespace roced {
+
+enum class Tone : std::uint8_t { plain, good, warning, bad, quiet, strong };
+
+// Colour only on a terminal, and not under NO_COLOR. The text is made printable.
+std::string toned(const std::string& text, Tone tone);
+// 100 when the output is not a terminal.
+std::size_t terminal_width();
+// Breaks at spaces. `first` starts the first line, and later ones are indented as far.
+std::string wrapped(const std::string& first, const std::string& text);
+
+struct Cell {
+  Cell(std::string content, Tone look = Tone::plain) : text(std::move(content)), tone(look) {}
+  Cell(const char* content) : text(content) {}
+  std::string text;
+  Tone tone = Tone::plain;
+};
+using Row = std::vector<Cell>;
+// Aligned columns. The last one wraps, or with `clip` each line is cut to the terminal.
+std::string format_table(const std::vector<Row>& rows, bool clip = false);
+
+void print_json(const Json& value);
+// "-" for null.
+std::string text_of(const Json& value);
+std::string format_causes(const Json& causes);
+std::string format_event(const Json& event);
+Cell link_cell(const Json& port);
+// The active conditions and stale sources of a port's status.
+Cell conditions_cell(const Json& port);
+
+}  // namespace roced

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include "cli/common/program.h"
+#include "cli/rocectl/output.h"
+#include "cli/rocectl/session.h"
+#include "roced/text.h"
+
+namespace roced {
+
+// One of rocectl's verbs: its arguments and its printing.
+class Verb {
+ public:
+  virtual ~Verb() = default;
+  virtual void declare(Arguments arguments) = 0;
+  // Gives the exit status.
+  virtual int run(Session& session) = 0;
+};
+
+inline constexpr auto kPortHelp = "A netdev, bond, RDMA device or PCI address (default: every port)";
+
+// In verbs/.
+std::unique_ptr<Verb> make_status_verb();
+std::unique_ptr<Verb> make_plan_verb();
+std::unique_ptr<Verb> make_apply_verb();
+std::unique_ptr<Verb> make_rollback_verb();
+std::unique_ptr<Verb> make_wait_verb();
+std::unique_ptr<Verb> make_freeze_verb();
+std::unique_ptr<Verb> make_thaw_verb();
+std::unique_ptr<Verb> make_events_verb();
+std::unique_ptr<Verb> make_adopt_verb();
+std::unique_ptr<Verb> make_why_verb();
+std::unique_ptr<Verb> make_top_verb();
+std::unique_ptr<Verb> make_doctor_verb();
+std::unique_ptr<Verb> make_switch_config_verb();
+std::unique_ptr<Verb> make_bundle_verb();
+std::unique_ptr<Verb> make_probe_verb();
+std::unique_ptr<Verb> make_pcap_verb();
+
+}  // namespace roced

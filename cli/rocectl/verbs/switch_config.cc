@@ -1,0 +1,52 @@
+#include "agent/diagnose/switch_config.h"
+
+#include "cli/rocectl/verb.h"
+
+namespace roced {
+namespace {
+
+class SwitchConfigVerb : public Verb {
+ public:
+  void declare(Arguments arguments) override {
+    arguments.choice("--vendor", vendor_, {"h3c", "nxos", "sonic"}, "The switch's operating system", true)
+        .text("--profile", "NAME", profile_, "The profile (default: the only one)")
+        .text("--interface", "NAME", interface_, "The switch port (default: the vendor's first)");
+  }
+
+  int run(Session& session) override {
+    // It goes into commands that someone will paste.
+    if (!interface_.empty() && shell_word(interface_) != interface_)
+      throw CannotRun("--interface takes letters, digits and - _ . : / only");
+    const auto generate = vendor_ == "h3c" ? h3c_config : vendor_ == "nxos" ? nxos_config : sonic_config;
+    const auto profile = session.profile(profile_);
+    if (!profile) throw CannotRun(session.config_file().path + " has no profile");
+    const SwitchConfig config = generate(switch_intent(*profile, interface_));
+    const std::string warning = "For review: this has not been run on a switch.";
+    if (session.options().json) {
+      print_json({{"vendor", vendor_},
+                  {"profile", printable(profile_)},
+                  {"warning", warning},
+                  {"notes", config.notes},
+                  {"config", config.text},
+                  {"show_commands", config.show_commands}});
+      return kFine;
+    }
+    const char comment = vendor_ == "nxos" ? '!' : '#';
+    fmt::print("{} Profile {}. {}\n", comment, printable(profile_), warning);
+    for (const std::string& note : config.notes) fmt::print("{} {}\n", comment, note);
+    fmt::print("{}{} To see the port's PFC, drop and error counters:\n", config.text, comment);
+    for (const std::string& command : config.show_commands) fmt::print("{}   {}\n", comment, command);
+    return kFine;
+  }
+
+ private:
+  std::string vendor_;
+  std::string profile_;
+  std::string interface_;
+};
+
+}  // namespace
+
+std::unique_ptr<Verb> make_switch_config_verb() { return std::make_unique<SwitchConfigVerb>(); }
+
+}  // namespace roced

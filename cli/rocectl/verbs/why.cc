@@ -1,0 +1,102 @@
+#include "agent/diagnose/why.h"
+
+#include "agent/journal/incidents.h"
+#include "cli/rocectl/verb.h"
+#include "host/linux/files.h"
+
+namespace roced {
+namespace {
+
+Json explained(const Json& port, const Json& evidence) {
+  Json unseen = Json::array();
+  for (const Json& setting : port.at("settings")) {
+    if (setting.at("state") == "unreadable")
+      unseen.push_back(text_of(setting.at("setting")) + " (" + text_of(setting.at("reason")) + ")");
+  }
+  if (port.at("present") == true && !evidence.contains("rx_pause_share"))
+    unseen.push_back("pauses (the port shows no pause counter)");
+  if (port.at("present") == true && !evidence.contains("cnps_sent_per_second"))
+    unseen.push_back("CNPs (the port shows no CNP counter)");
+  return {{"port", port.at("name")},
+          {"causes", causes_to_json(explain(port, evidence))},
+          {"evidence", evidence},
+          {"not_seen", unseen}};
+}
+
+void print_explanations(const Json& report) {
+  std::vector<std::string> fine;
+  std::map<std::string, std::vector<std::string>> unseen;
+  for (const Json& port : report.at("ports")) {
+    const std::string name = text_of(port.at("port"));
+    for (const Json& what : port.at("not_seen")) unseen[text_of(what)].push_back(name);
+    if (port.at("causes").empty()) {
+      fine.push_back(name);
+    } else {
+      fmt::print("{}\n{}\n", toned(name, Tone::strong), format_causes(port.at("causes")));
+    }
+  }
+  if (!fine.empty()) fmt::print("{}", wrapped("", "Nothing is wrong on " + join(fine, ", ") + "."));
+  for (const auto& [what, names] : unseen)
+    fmt::print("{}", wrapped("Not seen: ", what + " on " + join(names, ", ")));
+}
+
+class WhyVerb : public Verb {
+ public:
+  void declare(Arguments arguments) override {
+    arguments.text("port", "PORT", port_, kPortHelp)
+        .duration("--for", period_, 10min, "How long to watch")
+        .text("--incident", "NAME", incident_,
+              "Explain a saved incident instead: its name, a file, or `latest`");
+  }
+
+  int run(Session& session) override {
+    Json report = {{"ports", Json::array()}};
+    if (incident_.empty()) {
+      const Json watched = session.ask({{"verb", "watch"}, {"port", port_}, {"seconds", to_seconds(period_)}},
+                                       Role::reader, period_ + 10s);
+      for (const Json& port : watched.at("ports"))
+        report["ports"].push_back(explained(port, port.at("evidence")));
+      if (report["ports"].empty()) throw CannotRun("there is no RDMA port; `rocectl doctor` may say why");
+    } else {
+      const Json incident = find_incident(session);
+      report["incident"] = {{"time", incident.at("time")}, {"condition", incident.at("condition")}};
+      report["ports"].push_back(explained(incident.at("port"), incident.at("evidence")));
+      if (!session.options().json)
+        fmt::print("{} at {}\n\n", text_of(incident.at("condition")), text_of(incident.at("time")));
+    }
+    session.options().json ? print_json(report) : print_explanations(report);
+    return std::ranges::all_of(report["ports"], [](const Json& port) { return port.at("causes").empty(); })
+               ? kFine
+               : kFound;
+  }
+
+ private:
+  Json find_incident(Session& session) const {
+    constexpr std::size_t kLargestIncident = std::size_t{4} * 1024 * 1024;
+    if (incident_.find('/') != std::string::npos || ::access(incident_.c_str(), F_OK) == 0) {
+      const auto incident = decode_incident(or_give_up(read_whole_file(incident_, kLargestIncident)));
+      if (!incident) throw CannotRun(incident_ + ": " + incident.error().message);
+      return *incident;
+    }
+    std::string name = incident_;
+    if (name == "latest") {
+      std::vector<std::string> names = session.ask({{"verb", "incidents"}}).at("incidents");
+      std::erase_if(names, [&](const std::string& one) {
+        return !port_.empty() && one.find("Z-" + port_ + "-") == std::string::npos;
+      });
+      if (names.empty()) throw CannotRun("no incident has been saved");
+      name = names.back();
+    }
+    return session.ask({{"verb", "incident"}, {"name", name}});
+  }
+
+  std::string port_;
+  std::string incident_;
+  Duration period_ = 5s;
+};
+
+}  // namespace
+
+std::unique_ptr<Verb> make_why_verb() { return std::make_unique<WhyVerb>(); }
+
+}  // namespace roced
