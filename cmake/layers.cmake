@@ -1,6 +1,8 @@
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers -ffunction-sections
                     -fstack-protector-strong $<$<BOOL:${ROCED_WERROR}>:-Werror>
                     $<$<CONFIG:Release>:-U_FORTIFY_SOURCE> $<$<CONFIG:Release>:-D_FORTIFY_SOURCE=2>)
+# libstdc++ 12's stable_sort uses what it has itself deprecated, and clang blames the caller.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 add_link_options(LINKER:--gc-sections,--as-needed,-z,relro,-z,now)
 
 # roced_layer(NAME [PROGRAM] FOLDERS folder... [USES layer...] [LINKS library...])

@@ -29,7 +29,7 @@ profiles:
       classes: {0: 10, 1: 10, 2: 10, 3: 50, 4: 10, 5: 10, 6: strict, 7: strict}
 
     ecn:
-      priorities: [3]  # only NVIDIA's OFED has this; remove it for other drivers
+      priorities: [3]  # only NVIDIA's OFED has this; elsewhere it is unsupported, which is no fault
       cnp_dscp: 48
       cnp_priority: 6
 

@@ -159,6 +159,8 @@ std::optional<double> Field::bits_per_second() const {
   if (!text()) return std::nullopt;
   if (const auto quantity = parse_quantity(node_->text)) {
     if (quantity->number == 0 && quantity->unit.empty()) return 0;
+    if (node_->text.ends_with("Bps"))
+      return fail("rates are in bits, such as 30Gbit, and this reads as bytes");
     for (const auto& [prefix, factor] :
          {std::pair{"", 1.0}, {"k", 1e3}, {"m", 1e6}, {"g", 1e9}, {"t", 1e12}}) {
       for (const char* unit : {"bit", "bit/s", "bps"}) {

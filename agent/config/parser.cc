@@ -127,6 +127,14 @@ void parse_tuning(const Field& root, Config& config) {
     take(config.raw_counters.emplace_back(), glob.text());
 }
 
+bool mentions_tls(std::string_view text) {
+  return std::ranges::any_of(split(lower(text), '\n'), [](const std::string& line) {
+    const std::string_view content = std::string_view(line).substr(0, line.find('#'));
+    return content.find("certificate:") != std::string_view::npos ||
+           content.find("tls:") != std::string_view::npos;
+  });
+}
+
 std::string canonical_text(const DocumentNode& node) {
   std::vector<std::string> parts;
   parts.reserve(node.children.size());
@@ -168,6 +176,10 @@ ParsedConfig parse_config(std::string_view text) {
   if (!config.valid) {
     config.profiles.clear();
     for (Rule& rule : config.ports) rule = {.match = rule.match};
+    if ((config.tls.certificate.empty() || config.tls.key.empty()) && mentions_tls(text)) {
+      config.tls = {};
+      config.listen.address = "127.0.0.1";  // a typo must not expose what was meant to be protected
+    }
   }
   return {std::move(config), std::move(problems), std::move(findings.paths)};
 }

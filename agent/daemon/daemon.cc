@@ -90,6 +90,9 @@ class Daemon {
       live_.agent().reject_reload(
           (config.valid ? loaded.tls.error().message : loaded.file.path + " is not valid") +
           "; keeping the running configuration");
+    } else if (!at_start_.valid && config.state_dir != at_start_.state_dir) {
+      live_.agent().reject_reload("the freezes and budgets in " + config.state_dir +
+                                  " are not loaded; restart roced");
     } else {
       if ((config.listen != at_start_.listen && !options_.listen) ||
           config.state_dir != at_start_.state_dir || config.control_socket != at_start_.control_socket ||

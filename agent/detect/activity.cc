@@ -84,13 +84,17 @@ std::optional<double> Activity::pause_share(Direction direction,
 void Activity::extend(const Activity& later) {
   seconds += later.seconds;
   interrupted = interrupted || later.interrupted;
+  // Both are nearly always in the same order, so each search starts where the last one ended.
+  auto same = amounts.begin();
   for (const Amount& amount : later.amounts) {
-    const auto same = std::ranges::find_if(amounts, [&](const Amount& other) {
+    const auto is_same = [&](const Amount& other) {
       return other.signal == amount.signal && other.direction == amount.direction &&
              other.priorities == amount.priorities;
-    });
+    };
+    same = std::find_if(same, amounts.end(), is_same);
+    if (same == amounts.end()) same = std::ranges::find_if(amounts, is_same);
     if (same == amounts.end()) {
-      amounts.push_back(amount);
+      same = amounts.insert(same, amount);
     } else {
       same->value += amount.value;
     }

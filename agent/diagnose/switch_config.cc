@@ -1,5 +1,7 @@
 #include "agent/diagnose/switch_config.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "agent/reconcile/profile_facts.h"
@@ -49,6 +51,27 @@ SwitchIntent switch_intent(const Profile& profile, const std::string& interface)
   if (const auto mtu = scalar_of(profile, "mtu")) intent.mtu = static_cast<int>(*mtu);
   if (const auto pause = scalar_of(profile, "global_pause")) intent.global_pause = *pause != 0;
   return intent;
+}
+
+std::vector<std::string> notes_on(const Profile& profile) {
+  std::vector<std::string> notes;
+  const SwitchIntent intent = switch_intent(profile, "");
+  for (const int priority : intent.no_drop) {
+    if (std::ranges::any_of(intent.priority_of_dscp,
+                            [&](const auto& entry) { return entry.second == priority; }))
+      continue;
+    notes.push_back(fmt::format(
+        "The profile maps no DSCP to priority {}: classify traffic into it, or nothing is lossless.",
+        priority));
+  }
+  if (scalar_of(profile, "trust") == 0)
+    notes.emplace_back("The profile trusts PCP, and these settings classify by DSCP.");
+  if (intent.default_priority) {
+    notes.push_back(
+        fmt::format("The host gives every other DSCP priority {}; check the switch's default map.",
+                    *intent.default_priority));
+  }
+  return notes;
 }
 
 std::string join_numbers(const std::vector<int>& numbers, const char* separator) {

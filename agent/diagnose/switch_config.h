@@ -38,6 +38,9 @@ SwitchConfig h3c_config(SwitchIntent intent);
 SwitchConfig nxos_config(SwitchIntent intent);
 SwitchConfig sonic_config(SwitchIntent intent);
 
+// What the settings leave open, whatever the vendor.
+std::vector<std::string> notes_on(const Profile& profile);
+
 std::string join_numbers(const std::vector<int>& numbers, const char* separator);
 
 }  // namespace roced

@@ -169,6 +169,7 @@ std::vector<Cause> explain(const Json& port, const Json& evidence) {
           .rate("pcie_stalls", 0.2, kSlowing, "stalled PCIe seconds")
           .rate("pcie_overflows", 0, kSlowing, "packets dropped for PCIe")
           .condition("pcie_degraded", kSlowing)
+          .condition("pcie_stalled", kMinor)
           .condition("pfc_storm_source", kStorm)
           .done(),
       inquire("congestion_outbound", "there is congestion on the way from this host",
@@ -188,10 +189,12 @@ std::vector<Cause> explain(const Json& port, const Json& evidence) {
       inquire("no_receives", "the application posts no receives",
               "this is not the network: deepen the application's receive queue, or find what stalls it")
           .rate("out_of_buffer", 1, kApplication, "packets find no receive")
+          .condition("out_of_buffer", kMinor)
           .done(),
       inquire("congestion_control_off", "congestion is signalled, and nothing reacts",
               "turn ECN on for the RoCE priority at both ends (ecn.priorities)")
           .rate("cnps_ignored", 0, kApplication, "CNPs are ignored")
+          .condition("cnp_ignored", kMinor)
           .condition("marks_without_cnps", kApplication)
           .done(),
       inquire("loss", "packets are being lost",
@@ -199,6 +202,7 @@ std::vector<Cause> explain(const Json& port, const Json& evidence) {
           .rate("retransmissions", 1, kSymptom, "NAKs and timeouts")
           .rate("out_of_sequence", 1, kSymptom, "gaps in what arrives")
           .condition("lossless_discards", kSymptom)
+          .condition("retransmissions", kMinor)
           .done(),
   });
 }

@@ -46,8 +46,12 @@ void Control::dispatch(const Json& request, const Caller& caller) {
   const Ports ports = node_.ports_named(name);
   if (changes_something(verb) && !caller.privileged) {
     refuse(caller, verb + " needs root, or the daemon's own user");
-  } else if (verb == "events" || verb == "incidents" || verb == "incident") {
-    read_from_disk(verb, request, caller);
+  } else if (verb == "events") {
+    // A name that no port has now may still be in the journal.
+    read_from_disk(verb, ports.size() == 1 && !name.empty() ? ports.front()->port.name() : name, request,
+                   caller);
+  } else if (verb == "incidents" || verb == "incident") {
+    read_from_disk(verb, request.value("name", ""), request, caller);
   } else if (ports.empty() && !name.empty()) {
     std::vector<std::string> names;
     names.reserve(node_.ports.size());
@@ -95,12 +99,20 @@ Json Control::status_of(const Ports& ports) const {
   return status;
 }
 
-void Control::read_from_disk(const std::string& verb, const Json& request, const Caller& caller) {
+void Control::read_from_disk(const std::string& verb, const std::string& name, const Json& request,
+                             const Caller& caller) {
   constexpr std::size_t kMostEvents = 5000;
+  // The journal shares the disk lane, and a repair must not wait behind anyone's requests.
+  constexpr int kMostDiskReads = 8;
+  if (disk_reads_ >= kMostDiskReads && !caller.privileged) {
+    refuse(caller, "too many requests are waiting for the disk");
+    return;
+  }
+  const std::size_t limit = std::min(request.value("limit", std::size_t{50}), kMostEvents);
+  ++disk_reads_;
   node_.env.runtime.run(
       Lane::disk,
-      [&storage = node_.env.storage, verb, name = request.value(verb == "events" ? "port" : "name", ""),
-       limit = std::min(request.value("limit", std::size_t{50}), kMostEvents)]() -> Result<std::string> {
+      [&storage = node_.env.storage, verb, name, limit]() -> Result<std::string> {
         if (verb == "incidents") return dump_json({{"incidents", storage.list(kIncidentDirectory)}});
         if (verb == "incident") {
           const auto incident = load_incident(storage, name);
@@ -109,7 +121,8 @@ void Control::read_from_disk(const std::string& verb, const Json& request, const
         const auto events = read_journal(storage, limit, name);
         return events ? Result(dump_json({{"events", *events}})) : events.error();
       },
-      [caller](const Result<std::string>& answer) {
+      [this, caller](const Result<std::string>& answer) {
+        --disk_reads_;
         answer ? caller.reply(*answer) : refuse(caller, answer.error().message);
       });
 }

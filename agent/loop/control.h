@@ -28,7 +28,8 @@ class Control {
   using Ports = std::vector<PortHandle>;
 
   void dispatch(const Json& request, const Caller& caller);
-  void read_from_disk(const std::string& verb, const Json& request, const Caller& caller);
+  void read_from_disk(const std::string& verb, const std::string& name, const Json& request,
+                      const Caller& caller);
   void plan(const Ports& ports, const Caller& caller);
   void watch(const Ports& ports, Duration period, const Caller& caller);
   void order(const Ports& ports, Order order, const Caller& caller);
@@ -40,6 +41,7 @@ class Control {
   Node& node_;
   Repairer& repairer_;
   std::list<Waiting> waiting_;
+  int disk_reads_ = 0;
 };
 
 }  // namespace roced

@@ -18,6 +18,14 @@ std::string why_busy(const Node& node, const PortState& port) {
   return *port.queue_pairs == 0 ? "" : "queue pairs are connected";
 }
 
+// Connections outlive a flap, and a write in the middle of one could prolong it until they break.
+bool stays_down(const Node& node, const PortState& port) {
+  constexpr Duration kLongestFlap = 5s;
+  const Duration needed =
+      port.queue_pairs == 0 ? std::min(kLongestFlap, node.config.idle.period) : node.config.idle.period;
+  return port.up() == false && node.now() - port.link_changed >= needed;
+}
+
 void add_bond_facts(const Node& node, const PortState& port, GateFacts& facts) {
   const int bond = port.port.bond_index;
   if (bond == 0) return;
@@ -88,8 +96,8 @@ GateFacts gather_facts(const Node& node, const PortState& port, Purpose purpose)
                   .allow_disruptive = order && order->allow_disruptive,
                   .frozen = freeze ? freeze->reason : "",
                   .journal_error = node.journal.error(),
-                  .link_up = port.up().value_or(true),
-                  .fresh = is_fresh(node, port) && port.queue_pairs == 0,
+                  .link_up = !stays_down(node, port),
+                  .fresh = is_fresh(node, port) && port.queue_pairs.value_or(0) == 0,
                   .busy = why_busy(node, port),
                   .rollout_in = node.rollout_in(port),
                   .other_repair = whose_turn(node, port),

@@ -232,6 +232,9 @@ void Inventory::set_link(PortState& state, const Link& link) {
     const std::uint32_t flaps = *link.carrier_losses - *state.link->carrier_losses;
     (state.disturbance ? state.repair_flaps : state.unexamined_flaps) += flaps;
   }
+  if (!state.link || state.link->up != link.up || state.link->carrier_losses != link.carrier_losses) {
+    state.link_changed = node_.now();
+  }
   state.link = link;
   state.seen_up = state.seen_up || link.up;
 }

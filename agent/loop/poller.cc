@@ -50,6 +50,11 @@ Poller::Candidate Poller::candidate(const PortHandle& port, Source source, Insta
   }
   Candidate wanted{port, source, state.urgent ? Use::event : Use::periodic,
                    state.urgent ? Instant() : state.due};
+  // A link that flaps without end must queue like everything else, or nothing else would be read.
+  constexpr int kMostReadsOnReserve = 8;
+  if (state.urgent && state.reads_on_reserve >= kMostReadsOnReserve) {
+    wanted = {port, source, Use::periodic, state.last_start.value_or(now)};
+  }
   if (port && is_counter_source(source) && state.last_start &&
       now < std::min(port->fast_until, wanted.time) &&
       !(source == Source::ethtool && driver_named(port->port.driver.driver).counters_refresh_each_second)) {
@@ -100,6 +105,8 @@ void Poller::begin(SourceState& source, Duration interval, Use use) {
     source.interval = interval;
   // On a grid, so that all ports share one wake-up and a late read does not delay the next.
   source.due = Instant((now.time_since_epoch() + interval / 10) / interval * interval + interval);
+  const bool on_reserve = use == Use::event && node_.budget.available_at(Use::periodic, now) > now;
+  source.reads_on_reserve = on_reserve ? source.reads_on_reserve + 1 : 0;
   source.in_flight_since = source.last_start = now;
   source.urgent = false;
 }
@@ -152,9 +159,8 @@ template <typename Work, typename UseResult>
 void Poller::read(const PortHandle& port, Source source, Work work, UseResult use) {
   node_.run_timed(
       takes_rtnl(source) ? Lane::rtnl : Lane::device,
-      [work = std::move(work), copy = port->port, collectors = port->collectors](HostReader& host) {
-        return work(host, copy, *collectors);
-      },
+      [work = std::move(work), copy = std::make_shared<const Port>(port->port),
+       collectors = port->collectors](HostReader& host) { return work(host, *copy, *collectors); },
       [this, port, source, use = std::move(use), generation = port->generation](auto result, Duration time) {
         Duration locked = time;
         if constexpr (requires { result->observation; })

@@ -20,7 +20,8 @@ namespace roced {
 // When one source of one port is read, and how that has gone.
 struct SourceState {
   Instant due;
-  bool urgent = false;  // an event asked for it
+  bool urgent = false;       // an event asked for it
+  int reads_on_reserve = 0;  // in a row, paid from the part of the read budget that is kept for events
   std::optional<Instant> in_flight_since;
   std::optional<Instant> last_start;
   Duration interval{};
@@ -108,6 +109,7 @@ struct PortState {
   Instant fast_until;
 
   std::optional<Link> link;
+  Instant link_changed;
   std::optional<bool> rdma_active;
   std::optional<std::uint32_t> speed_mbit;
   PcieLink pcie;

@@ -80,8 +80,8 @@ void Repairer::consider(const PortHandle& port, bool may_start) {
       port->source(source).urgent = true;
     return;
   }
-  port->repair =
-      Repair{.purpose = purpose, .takes_turn = !(is_fresh(node_, *port) && port->queue_pairs == 0)};
+  port->repair = Repair{.purpose = purpose,
+                        .takes_turn = !(is_fresh(node_, *port) && port->queue_pairs.value_or(0) == 0)};
   advance(port);
 }
 
@@ -137,7 +137,7 @@ void Repairer::begin_step(const PortHandle& port, const Change& change) {
       .change = change,
       .read_back = names_to_read(node_, *port),
       .needs_link_down = relies_on_quiet && down,
-      .needs_no_queue_pairs = relies_on_quiet && !down && port->queue_pairs == 0,
+      .needs_no_queue_pairs = relies_on_quiet && port->queue_pairs == 0,
       .called_off = [flag = repair.called_off, &host = node_.env.host,
                      deadline = node_.now() + kDecisionLasts] { return *flag || host.now() > deadline; }};
   step.read_back.insert(change.setting);
@@ -232,11 +232,8 @@ void Repairer::end_step(const PortHandle& port, const Change& change, Event even
       finish(*port);
       return;
     }
-    // These will drift again by our own hand, which is no sign of a rival.
     for (const auto& [setting, count] : repair.writes) {
-      if (setting == change.setting) continue;
-      budgets[setting].refused = true;
-      budgets[setting].last_error = "undone when " + change.setting + " failed";
+      if (setting != change.setting) budgets[setting].record_undo(node_.now(), change.setting);
     }
     repair.purpose = Purpose::undo;
     repair.writes.clear();

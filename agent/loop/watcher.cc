@@ -106,7 +106,7 @@ void Watcher::on_sample(PortState& port, Source source, Sample sample) {
                       sample.time - feed.last->time < 1500ms && same_values(sample, *feed.last);
   if (repeat) return;
 
-  const Activity activity = activity_between(*feed.last, sample);
+  Activity activity = activity_between(*feed.last, sample);
   feed.last = std::move(sample);
   feed.total.extend(activity);
   const Instant now = node_.now();
@@ -117,7 +117,11 @@ void Watcher::on_sample(PortState& port, Source source, Sample sample) {
       port.fast_until = now + std::max<Duration>(2s, node_.config.counter_interval);
   }
   // Fast samples are judged together, or one short burst would count as a storm.
-  feed.gathering.extend(activity);
+  if (feed.gathering.seconds > 0) {
+    feed.gathering.extend(activity);
+  } else {
+    feed.gathering = std::move(activity);
+  }
   if (feed.gathering.seconds < 0.85 * to_seconds(std::min<Duration>(node_.config.counter_interval, 1s)))
     return;
   feed.examined = std::exchange(feed.gathering, {});

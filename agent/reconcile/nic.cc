@@ -46,11 +46,15 @@ Result<std::int64_t> Nic::read_number(const std::string& path) {
 Result<std::string> Nic::config_directory(const std::string& subsystem) {
   const std::string root = "/sys/kernel/config/" + subsystem;
   const std::string group = root + "/" + port_.device.name;
-  if (!config_groups_.contains(group)) {
-    if (!host_.exists(root)) return Error{ENOENT, root + " is missing: load the module and mount configfs"};
-    config_groups_[group] = host_.make_config_group(group);
+  if (!config_groups_.contains(group)) config_groups_[group] = host_.make_config_group(group);
+  const Result<bool>& made = config_groups_[group];
+  if (!made && made.error().code == ENOENT && !host_.exists(root)) {
+    // Every kernel can offer rdma_cm's defaults, so lacking them is a fault. Only Broadcom's own driver has
+    // bnxt_re's.
+    return Error{subsystem == "rdma_cm" ? ENXIO : ENOENT,
+                 root + " is missing: load the module and mount configfs"};
   }
-  if (const auto& made = config_groups_[group]; !made) return made.error();
+  if (!made) return made.error();
   return fmt::format("{}/ports/{}/", group, port_.number);
 }
 

@@ -7,6 +7,11 @@
 #include "roced/text.h"
 
 namespace roced {
+namespace {
+
+constexpr std::array<Duration, 6> kPauses = {5s, 30s, 3min, 15min, 1h, 6h};
+
+}  // namespace
 
 std::optional<Hold> WriteBudget::check(Instant now, const WriteBudgetConfig& config, bool on_request) {
   std::erase_if(repairs, [&](Instant repair) { return now - repair > config.window; });
@@ -27,10 +32,16 @@ std::optional<Hold> WriteBudget::check(Instant now, const WriteBudgetConfig& con
 }
 
 void WriteBudget::record_failure(Instant now, const std::string& error, bool was_refused) {
-  constexpr std::array<Duration, 6> kPauses = {5s, 30s, 3min, 15min, 1h, 6h};
   retry_after = now + kPauses.at(std::min(static_cast<std::size_t>(failures++), kPauses.size() - 1));
   last_error = error;
   refused = was_refused;
+}
+
+// The pause does not grow, so a setting that keeps failing soon stops holding back those that work.
+void WriteBudget::record_undo(Instant now, const std::string& failed_setting) {
+  retry_after = now + kPauses.front();
+  last_error = "undone when " + failed_setting + " failed";
+  refused = true;  // it drifts again by our own hand, which is no sign of a rival
 }
 
 void WriteBudget::record_success() {

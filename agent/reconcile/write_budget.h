@@ -21,6 +21,7 @@ struct WriteBudget {
   // `on_request` skips the back-off, but not the budget.
   std::optional<Hold> check(Instant now, const WriteBudgetConfig& config, bool on_request);
   void record_failure(Instant now, const std::string& error, bool was_refused);
+  void record_undo(Instant now, const std::string& failed_setting);
   void record_success();
   [[nodiscard]] bool contested(Instant now) const { return contested_until && now < *contested_until; }
 };

@@ -30,23 +30,23 @@ Result<Link> confirm_still_wanted(WritableNic& nic, const Setting& setting, cons
 }  // namespace
 
 WriteOutcome perform(HostReader& host, HostWriter& writer, const WriteStep& step) {
-  using Kind = WriteOutcome::Kind;
+  using enum WriteOutcome::Kind;
   const Setting& setting = *find_setting(step.change.setting);
   WritableNic nic(host, writer, step.port);
   const auto link = confirm_still_wanted(nic, setting, step);
-  if (!link) return {.kind = Kind::skipped, .error = link.error()};
+  if (!link) return {.kind = skipped, .error = link.error()};
 
   const Status status = setting.write(nic, step.change.after);
-  WriteOutcome outcome{.kind = Kind::ok, .observation = observe(host, step.port, step.read_back)};
+  WriteOutcome outcome{.kind = ok, .observation = observe(host, step.port, step.read_back)};
   if (auto after = host.link(step.port.ifindex)) outcome.link_after = std::move(*after);
   outcome.queue_pairs = count_queue_pairs(host, step.port);
 
   const auto& actual = outcome.observation.values.at(setting.name());
   if (!status || !actual) {
-    outcome.kind = Kind::refused;
+    outcome.kind = refused;
     outcome.error = status ? actual.error() : status.error();
   } else if (!setting.matches(step.change.after, *actual, nic.driver())) {
-    outcome.kind = Kind::did_not_hold;
+    outcome.kind = did_not_hold;
     outcome.error = {EIO, "the write was accepted, but it reads back as " +
                               setting.format(setting.restore_point(step.change.after, *actual))};
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
 #include <thread>
 
 #include "host/tools/control_client.h"
@@ -21,6 +22,10 @@ Json decode_answer(const std::string& text) {
 
 Session::Session(GlobalOptions options) : options_(std::move(options)), file_(load_config(options_.config)) {
   if (options_.socket.empty()) options_.socket = file_.config.control_socket;
+  if (std::error_code error;
+      !options_.sysfs_root.empty() && !std::filesystem::is_directory(options_.sysfs_root, error)) {
+    throw CannotRun("--sysfs-root: " + options_.sysfs_root + " is not a directory");
+  }
 }
 
 const ConfigFile& Session::config_file() {

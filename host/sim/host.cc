@@ -176,7 +176,7 @@ const StatNames& Host::names_of(const Nic& nic) {
   StatNames& names = names_[{nic.personality, nic.settings.dcb.pfc.value_or(dcb::Pfc{}).enabled,
                              nic.settings.pause.rx || nic.settings.pause.tx}];
   if (names.size() == 0) {
-    for (const auto& [name, value] : ethtool_statistics(nic)) names.add(name);
+    for (const auto& [name, value] : ethtool_statistics(nic, true)) names.add(name);
   }
   return names;
 }
@@ -198,7 +198,7 @@ Result<std::vector<std::uint64_t>> Host::stat_values(const std::string& netdev, 
   if (nic == nullptr) return no_device();
   std::vector<std::uint64_t> values;
   values.reserve(count);
-  for (const auto& [name, value] : ethtool_statistics(*nic)) values.push_back(value);
+  for (const auto& [name, value] : ethtool_statistics(*nic, false)) values.push_back(value);
   return values.size() == count ? Result(std::move(values)) : system_error(EAGAIN, "read statistics");
 }
 

@@ -129,7 +129,7 @@ struct DcbResult {
 DcbResult apply_dcb(Nic& nic, const dcb::Write& write);
 
 // Statistics under the names that the driver gives them.
-NamedValues ethtool_statistics(const Nic& nic);
+NamedValues ethtool_statistics(const Nic& nic, bool with_names);
 NamedValues rdma_statistics(const Nic& nic);
 
 }  // namespace roced::sim

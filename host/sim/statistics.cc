@@ -1,3 +1,4 @@
+#include <cmath>
 #include <numeric>
 
 #include "host/sim/nic.h"
@@ -9,18 +10,22 @@ constexpr double kPacketBytes = 4096;
 // A paused peer renews the pause about twice for each time that it could run out, at 400 Gb/s.
 constexpr double kFramesPerPausedSecond = 12'000;
 
+// Spelling the names out costs far more than the values, and most reads want only those.
 struct Listing {
+  using Name = std::initializer_list<std::string_view>;
+
+  void add(Name name, double value) {
+    std::string& spelt = values.emplace_back(std::string(), static_cast<std::uint64_t>(value)).first;
+    for (const std::string_view part : with_names ? name : Name()) spelt += part;
+  }
+  void add_32_bits(Name name, double value) { add(name, std::fmod(value, 0x1p32)); }
+
+  bool with_names = true;
   NamedValues values;
-  void add(std::string name, double value) {
-    values.emplace_back(std::move(name), static_cast<std::uint64_t>(value));
-  }
-  void add_32_bits(std::string name, double value) {
-    values.emplace_back(std::move(name), static_cast<std::uint64_t>(value) & UINT32_MAX);
-  }
 };
 
 struct Side {
-  std::string name;
+  std::string_view name;
   double bytes;
   const Counts::ByPriority& priority_bytes;
   const Counts::ByPriority& paused;
@@ -35,58 +40,63 @@ void list_mlx5(const Nic& nic, Listing& out) {
   const bool always = nic.personality == Personality::generic;
   const unsigned pfc = always ? 0xff : nic.settings.dcb.pfc.value_or(dcb::Pfc{}).enabled;
   for (const Side& side : sides_of(nic.counts)) {
-    out.add(side.name + "_bytes_phy", side.bytes);
-    out.add(side.name + "_vport_rdma_unicast_bytes", side.bytes);
-    out.add(side.name + "_vport_rdma_unicast_packets", side.bytes / kPacketBytes);
-    out.add(side.name + "_pause_ctrl_phy",
+    out.add({side.name, "_bytes_phy"}, side.bytes);
+    out.add({side.name, "_vport_rdma_unicast_bytes"}, side.bytes);
+    out.add({side.name, "_vport_rdma_unicast_packets"}, side.bytes / kPacketBytes);
+    out.add({side.name, "_pause_ctrl_phy"},
             std::accumulate(side.paused.begin(), side.paused.end(), 0.0) * kFramesPerPausedSecond);
     for (std::size_t priority = 0; priority <= kPriorities; ++priority) {
       const bool global = priority == kPriorities;
-      const std::string prefix = side.name + (global ? "_global" : "_prio" + std::to_string(priority));
-      if (!global) out.add(prefix + "_bytes", side.priority_bytes.at(priority));
-      if (!global && side.name == "rx") out.add(prefix + "_discards", nic.counts.discards.at(priority));
+      const std::string_view prefix =
+          global
+              ? "_global"
+              : std::array{"_prio0", "_prio1", "_prio2", "_prio3", "_prio4", "_prio5", "_prio6", "_prio7"}.at(
+                    priority);
+      if (!global) out.add({side.name, prefix, "_bytes"}, side.priority_bytes.at(priority));
+      if (!global && side.name == "rx")
+        out.add({side.name, prefix, "_discards"}, nic.counts.discards.at(priority));
       if (global ? !nic.settings.pause.rx && !nic.settings.pause.tx : (pfc >> priority & 1U) == 0) continue;
-      out.add(prefix + "_pause", side.paused.at(priority) * kFramesPerPausedSecond);
-      out.add(prefix + "_pause_duration", side.paused.at(priority) * 1e6);
+      out.add({side.name, prefix, "_pause"}, side.paused.at(priority) * kFramesPerPausedSecond);
+      out.add({side.name, prefix, "_pause_duration"}, side.paused.at(priority) * 1e6);
     }
   }
-  out.add("rx_crc_errors_phy", nic.counts[Count::crc_errors]);
-  out.add("rx_pcs_symbol_err_phy", nic.counts[Count::crc_errors] * 3);
-  out.add("rx_discards_phy", std::accumulate(nic.counts.discards.begin(), nic.counts.discards.end(), 0.0));
-  out.add("tx_pause_storm_error_events", 0);
-  out.add_32_bits("outbound_pci_stalled_wr_events", nic.counts[Count::pcie_stalls]);
+  out.add({"rx_crc_errors_phy"}, nic.counts[Count::crc_errors]);
+  out.add({"rx_pcs_symbol_err_phy"}, nic.counts[Count::crc_errors] * 3);
+  out.add({"rx_discards_phy"}, std::accumulate(nic.counts.discards.begin(), nic.counts.discards.end(), 0.0));
+  out.add({"tx_pause_storm_error_events"}, 0);
+  out.add_32_bits({"outbound_pci_stalled_wr_events"}, nic.counts[Count::pcie_stalls]);
 }
 
 void list_bnxt(const Nic& nic, Listing& out) {
   for (const Side& side : sides_of(nic.counts)) {
-    out.add(side.name + "_bytes", side.bytes);
-    out.add(side.name + "_good_frames", side.bytes / kPacketBytes);
-    out.add(side.name + "_pause_frames", side.paused.back() * kFramesPerPausedSecond);
+    out.add({side.name, "_bytes"}, side.bytes);
+    out.add({side.name, "_good_frames"}, side.bytes / kPacketBytes);
+    out.add({side.name, "_pause_frames"}, side.paused.back() * kFramesPerPausedSecond);
     for (std::size_t priority = 0; priority < kPriorities; ++priority) {
       const std::string number = std::to_string(priority);
-      out.add(side.name + "_pfc_ena_frames_pri" + number, side.paused.at(priority) * kFramesPerPausedSecond);
-      out.add("pfc_pri" + number + "_" + side.name + "_duration_us", side.paused.at(priority) * 1e6);
+      out.add({side.name, "_pfc_ena_frames_pri", number}, side.paused.at(priority) * kFramesPerPausedSecond);
+      out.add({"pfc_pri", number, "_", side.name, "_duration_us"}, side.paused.at(priority) * 1e6);
     }
   }
-  out.add("rx_fcs_err_frames", nic.counts[Count::crc_errors]);
+  out.add({"rx_fcs_err_frames"}, nic.counts[Count::crc_errors]);
 }
 
 void list_ice(const Nic& nic, Listing& out) {
   for (const Side& side : sides_of(nic.counts)) {
-    out.add(side.name + "_bytes.nic", side.bytes);
-    out.add("link_xoff_" + side.name + ".nic", side.paused.back() * kFramesPerPausedSecond);
+    out.add({side.name, "_bytes.nic"}, side.bytes);
+    out.add({"link_xoff_", side.name, ".nic"}, side.paused.back() * kFramesPerPausedSecond);
     for (std::size_t priority = 0; priority < kPriorities; ++priority) {
-      out.add(side.name + "_priority_" + std::to_string(priority) + "_xoff.nic",
+      out.add({side.name, "_priority_", std::to_string(priority), "_xoff.nic"},
               side.paused.at(priority) * kFramesPerPausedSecond);
     }
   }
-  out.add("rx_crc_errors.nic", nic.counts[Count::crc_errors]);
+  out.add({"rx_crc_errors.nic"}, nic.counts[Count::crc_errors]);
 }
 
 }  // namespace
 
-NamedValues ethtool_statistics(const Nic& nic) {
-  Listing out;
+NamedValues ethtool_statistics(const Nic& nic, bool with_names) {
+  Listing out{with_names};
   out.values.reserve(96);
   nic.personality == Personality::bnxt  ? list_bnxt(nic, out)
   : nic.personality == Personality::ice ? list_ice(nic, out)
@@ -99,24 +109,24 @@ NamedValues rdma_statistics(const Nic& nic) {
   const bool bnxt = nic.personality == Personality::bnxt;
   const bool ice = nic.personality == Personality::ice;
   Listing out;
-  out.add(bnxt  ? "rx_ecn_marked_pkts"
-          : ice ? "RxECNMrkd"
-                : "np_ecn_marked_roce_packets",
+  out.add({bnxt  ? "rx_ecn_marked_pkts"
+           : ice ? "RxECNMrkd"
+                 : "np_ecn_marked_roce_packets"},
           counts[Count::marks]);
-  out.add(bnxt ? "tx_cnp_pkts" : ice ? "cnpSent" : "np_cnp_sent", counts[Count::cnps_sent]);
-  out.add(bnxt ? "rx_cnp_pkts" : ice ? "cnpHandled" : "rp_cnp_handled", counts[Count::cnps_handled]);
-  if (!bnxt) out.add(ice ? "cnpIgnored" : "rp_cnp_ignored", counts[Count::cnps_ignored]);
+  out.add({bnxt ? "tx_cnp_pkts" : ice ? "cnpSent" : "np_cnp_sent"}, counts[Count::cnps_sent]);
+  out.add({bnxt ? "rx_cnp_pkts" : ice ? "cnpHandled" : "rp_cnp_handled"}, counts[Count::cnps_handled]);
+  if (!bnxt) out.add({ice ? "cnpIgnored" : "rp_cnp_ignored"}, counts[Count::cnps_ignored]);
   if (bnxt || ice) {
-    out.add(bnxt ? "rx_bytes" : "ip4InOctets", counts[Count::rx_bytes]);
-    out.add(bnxt ? "tx_bytes" : "ip4OutOctets", counts[Count::tx_bytes]);
-    out.add(bnxt ? "rx_pkts" : "ip4InPkts", counts[Count::rx_bytes] / kPacketBytes);
-    out.add(bnxt ? "tx_pkts" : "ip4OutPkts", counts[Count::tx_bytes] / kPacketBytes);
+    out.add({bnxt ? "rx_bytes" : "ip4InOctets"}, counts[Count::rx_bytes]);
+    out.add({bnxt ? "tx_bytes" : "ip4OutOctets"}, counts[Count::tx_bytes]);
+    out.add({bnxt ? "rx_pkts" : "ip4InPkts"}, counts[Count::rx_bytes] / kPacketBytes);
+    out.add({bnxt ? "tx_pkts" : "ip4OutPkts"}, counts[Count::tx_bytes] / kPacketBytes);
   } else {
-    out.add_32_bits("rx_write_requests", counts[Count::rx_bytes] / kPacketBytes);
+    out.add_32_bits({"rx_write_requests"}, counts[Count::rx_bytes] / kPacketBytes);
   }
   if (!ice) {
-    out.add_32_bits(bnxt ? "rx_out_of_buffer" : "out_of_buffer", counts[Count::out_of_buffer]);
-    out.add_32_bits(bnxt ? "oos_drop_count" : "out_of_sequence", counts[Count::sequence_errors]);
+    out.add_32_bits({bnxt ? "rx_out_of_buffer" : "out_of_buffer"}, counts[Count::out_of_buffer]);
+    out.add_32_bits({bnxt ? "oos_drop_count" : "out_of_sequence"}, counts[Count::sequence_errors]);
   }
   return std::move(out.values);
 }

@@ -65,8 +65,13 @@ void check_verbs(const Audit& audit, CheckResults& results) {
       state.skip(verbs.error().message);
       continue;
     }
-    verbs->active ? state.pass("ACTIVE")
-                  : state.fail("the port is not ACTIVE", "bring the link up; see `rdma link`");
+    if (!verbs->active) {
+      const char* message = "the port is not ACTIVE";
+      const char* remedy = "bring the link up; see `rdma link`";
+      snapshot.declared ? state.fail(message, remedy) : state.warn(message, remedy);
+      continue;
+    }
+    state.pass("ACTIVE");
     if (!port.configurable()) continue;
     check_roce_mtu(audit, snapshot, *verbs, {results, "roce_mtu", port.name()});
     check_gids(audit, port, *verbs, {results, "gid", port.name()});

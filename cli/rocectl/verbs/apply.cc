@@ -32,6 +32,7 @@ class OrderVerb : public Verb {
   }
 
   int run(Session& session) override {
+    if (verb_ == "rollback") session.tolerate_bad_config();
     if (verb_ == "apply" && session.config_differs_from_daemon()) {
       throw CannotRun(
           "the daemon runs another configuration, and is the only writer; install this one and reload it "
@@ -47,7 +48,8 @@ class OrderVerb : public Verb {
       for (const Json& write : result.at("writes")) fmt::print("{}", wrapped("", format_event(write)));
       for (const Json& line : undone) fmt::print("{}", wrapped("Not done: ", text_of(line)));
       if (undone.empty() && result.at("writes").empty()) fmt::print("Nothing to do.\n");
-      if (verb_ == "rollback" && !result.at("writes").empty()) fmt::print("Frozen until `rocectl thaw`.\n");
+      if (verb_ == "rollback" && !(result.at("writes").empty() && undone.empty()))
+        fmt::print("Frozen until `rocectl thaw`.\n");
     }
     return undone.empty() ? kFine : kFound;
   }

@@ -11,7 +11,7 @@ void print_audit(const Json& report) {
     const std::string subject = text_of(check.at("subject"));
     check.erase("subject");
     auto same = std::ranges::find(groups, check, &decltype(groups)::value_type::first);
-    if (same == groups.end()) same = groups.insert(same, {check, {}});
+    if (same == groups.end()) same = groups.emplace(same, check, std::vector<std::string>());
     if (!subject.empty()) same->second.push_back(subject);
   }
   std::vector<Row> rows = {{"RESULT", "CHECK", "FINDING"}};

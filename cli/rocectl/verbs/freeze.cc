@@ -12,6 +12,7 @@ class FreezeVerb : public Verb {
   }
 
   int run(Session& session) override {
+    if (length_ == 0s) throw CannotRun("--for must be above 0; leave it out to freeze until `rocectl thaw`");
     session.tolerate_bad_config();
     const Json status = session.ask(
         {{"verb", "freeze"}, {"port", port_}, {"reason", reason_}, {"seconds", to_seconds(length_)}},
@@ -28,7 +29,7 @@ class FreezeVerb : public Verb {
  private:
   std::string port_;
   std::string reason_;
-  Duration length_{};
+  Duration length_ = -1s;  // no expiry
 };
 
 }  // namespace

@@ -20,7 +20,8 @@ class SwitchConfigVerb : public Verb {
     const auto generate = vendor_ == "h3c" ? h3c_config : vendor_ == "nxos" ? nxos_config : sonic_config;
     const auto profile = session.profile(profile_);
     if (!profile) throw CannotRun(session.config_file().path + " has no profile");
-    const SwitchConfig config = generate(switch_intent(*profile, interface_));
+    SwitchConfig config = generate(switch_intent(*profile, interface_));
+    for (const std::string& note : notes_on(*profile)) config.notes.push_back(note);
     const std::string warning = "For review: this has not been run on a switch.";
     if (session.options().json) {
       print_json({{"vendor", vendor_},

@@ -11,6 +11,7 @@ class ThawVerb : public Verb {
   }
 
   int run(Session& session) override {
+    session.tolerate_bad_config();
     const Json status = session.ask({{"verb", "thaw"}, {"port", port_}}, Role::one_repair);
     const bool node_frozen = status.at("frozen") == true;
     if (session.options().json) {

@@ -51,6 +51,7 @@ class WhyVerb : public Verb {
 
   int run(Session& session) override {
     Json report = {{"ports", Json::array()}};
+    if (period_ < 1s) throw CannotRun("--for must be at least 1s");
     if (incident_.empty()) {
       const Json watched = session.ask({{"verb", "watch"}, {"port", port_}, {"seconds", to_seconds(period_)}},
                                        Role::reader, period_ + 10s);

@@ -14,7 +14,10 @@ groups:
           runbook: docs/alerts.md#roceconfigdrift
 
       - alert: RoceConfigUnverified
-        expr: roce_config_state{state=~"unsupported|unreadable"} == 1
+        # The inbox mlx5 driver has ECN on for every priority and no switch for it, which is no fault.
+        expr: |
+          roce_config_state{state=~"unsupported|unreadable"} == 1
+          unless roce_config_state{state="unsupported", setting="ecn.priorities"}
         for: 30m
         labels: {severity: ticket}
         annotations:

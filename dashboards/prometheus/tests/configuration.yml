@@ -24,6 +24,8 @@ tests:
     input_series:
       - series: roce_config_state{instance="n1", netdev="eth0", setting="trust", state="unsupported"}
         values: 1x30
+      - series: roce_config_state{instance="n1", netdev="eth0", setting="ecn.priorities", state="unsupported"}
+        values: 1x30
       - series: roce_config_state{instance="n1", netdev="eth0", setting="mtu", state="in_sync"}
         values: 1x30
     alert_rule_test:

@@ -100,7 +100,8 @@ static const struct counter_desc bnxt_function[] = {
 };
 
 static const struct counter_desc bnxt_port[] = {
-	{ "rx_total_frames" }, { "tx_total_frames" }, { "rx_bytes" }, { "tx_bytes" },
+	{ "rx_total_frames" }, { "tx_total_frames" }, { "rx_good_frames" }, { "tx_good_frames" },
+	{ "rx_bytes" }, { "tx_bytes" },
 	{ "rx_fcs_err_frames" }, { "rx_pause_frames" }, { "tx_pause_frames" },
 	{ "rx_pfc_frames" }, { "tx_pfc_frames" }, { "rx_pfc_ena_frames_pri#" },
 	{ "tx_pfc_ena_frames_pri#" }, { "rx_stat_discard" }, { "tx_stat_discard" },

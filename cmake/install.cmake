@@ -1,0 +1,42 @@
+set(ROCED_UNIT_DIR lib/systemd/system CACHE STRING "Where systemd units go, below the prefix or absolute")
+set(staged ${PROJECT_BINARY_DIR}/staged)
+set(shared ${CMAKE_INSTALL_DATADIR}/roced)
+
+install(TARGETS roced rocectl roced-sim)
+install(FILES packaging/roced.yaml DESTINATION ${shared})
+# The daemon reads /etc/roced whatever the prefix. An operator's file is never replaced.
+install(CODE "
+  if(CMAKE_INSTALL_PREFIX MATCHES \"(^|/)usr(/local)?$\" AND NOT EXISTS \"\$ENV{DESTDIR}/etc/roced/roced.yaml\")
+    file(INSTALL \"${PROJECT_SOURCE_DIR}/packaging/roced.yaml\" DESTINATION /etc/roced)
+  endif()")
+
+set(units roced.service roced-wait.service roced-configured.target)
+foreach(unit IN LISTS units)
+  configure_file(systemd/${unit} ${staged}/${unit} @ONLY)
+  install(FILES ${staged}/${unit} DESTINATION ${ROCED_UNIT_DIR})
+endforeach()
+foreach(drop_in lldp.conf observe-only.conf)
+  configure_file(systemd/drop-ins/${drop_in} ${staged}/${drop_in} @ONLY)
+  install(FILES ${staged}/${drop_in} DESTINATION ${shared}/systemd)
+endforeach()
+
+install(DIRECTORY examples dashboards/grafana dashboards/prometheus dashboards/alertmanager packaging/kubernetes
+        DESTINATION ${shared} PATTERN tests EXCLUDE)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md packaging/deb/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR})
+foreach(program roced rocectl roced-sim)
+  install(FILES packaging/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+          RENAME ${program})
+endforeach()
+
+function(install_compressed source destination)
+  cmake_path(GET source FILENAME name)
+  add_custom_command(OUTPUT ${staged}/${name}.gz COMMAND gzip -9nc ${PROJECT_SOURCE_DIR}/${source} >${staged}/${name}.gz
+                     DEPENDS ${source})
+  add_custom_target(${name}-compressed ALL DEPENDS ${staged}/${name}.gz)
+  install(FILES ${staged}/${name}.gz DESTINATION ${destination})
+endfunction()
+install_compressed(packaging/man/roced.8 ${CMAKE_INSTALL_MANDIR}/man8)
+install_compressed(packaging/man/rocectl.8 ${CMAKE_INSTALL_MANDIR}/man8)
+install_compressed(packaging/man/roced-sim.1 ${CMAKE_INSTALL_MANDIR}/man1)
+install_compressed(packaging/deb/changelog ${CMAKE_INSTALL_DOCDIR})

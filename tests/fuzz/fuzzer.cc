@@ -1,0 +1,108 @@
+// libFuzzer's entry to each parser. ROCED_FUZZ names the one to run.
+#include <cstdlib>
+#include <map>
+#include <span>
+
+#include "agent/capture/report.h"
+#include "agent/config/parser.h"
+#include "agent/detect/lldp.h"
+#include "agent/diagnose/optical_module.h"
+#include "agent/diagnose/switch_config.h"
+#include "agent/diagnose/why.h"
+#include "agent/journal/incidents.h"
+#include "agent/journal/journal_file.h"
+#include "agent/journal/memory.h"
+#include "host/linux/rtnetlink.h"
+#include "roced/text.h"
+#include "tests/support/rig.h"
+
+namespace roced::test {
+namespace {
+
+using Input = std::span<const std::uint8_t>;
+
+std::string text_of(Input input) { return {input.begin(), input.end()}; }
+
+void fuzz_config(Input input) {
+  const ParsedConfig parsed = parse_config(text_of(input));
+  static_cast<void>(parsed.describe("file"));
+  for (const auto& [name, profile] : parsed.config.profiles) {
+    for (const auto generate : {h3c_config, nxos_config, sonic_config}) generate(switch_intent(profile, ""));
+  }
+}
+
+void fuzz_lldp(Input input) {
+  static const Profile host = config_of(lossless()).profiles.at("lossless");
+  if (const auto neighbor = parse_lldp(input)) compare_with_neighbor(*neighbor, host);
+}
+
+// A framing byte, then frames that each start with their length.
+void fuzz_capture(Input input) {
+  if (input.empty()) return;
+  const auto framing = static_cast<capture::Framing>(input[0] % 4);
+  capture::Analysis analysis(100e9, 26);
+  for (input = input.subspan(1); !input.empty();) {
+    const Input frame = input.subspan(1, std::min<std::size_t>(input[0], input.size() - 1));
+    // A copy, so that reading past its end is noticed.
+    analysis.add(1.0 / static_cast<double>(input.size()),
+                 capture::decode(framing, std::vector(frame.begin(), frame.end())));
+    input = input.subspan(1 + frame.size());
+  }
+  capture::make_report(analysis, 10);
+}
+
+void fuzz_netlink(Input input) {
+  for (const netlink::Message& message : netlink::split_messages(input)) parse_route_event(message);
+}
+
+void fuzz_eeprom(Input input) {
+  static_cast<void>(read_module_levels([&](EepromRange range) {
+    const Input bytes = input.first(std::min<std::size_t>(range.length, input.size()));
+    input = input.subspan(bytes.size());
+    return Result(std::vector(bytes.begin(), bytes.end()));
+  }));
+}
+
+void fuzz_state(Input input) {
+  if (const auto memory = decode_memory(text_of(input), "b")) encode_memory(*memory);
+  sim::MemoryStorage storage;
+  storage.files["journal.jsonl"] = text_of(input);
+  interrupted_writes(*read_journal(storage, 100));
+  try {
+    if (const auto incident = decode_incident(text_of(input)))
+      explain(incident->at("port"), incident->at("evidence"));
+  } catch (const Json::exception&) {
+    return;  // rocectl reports a recording with missing fields
+  }
+}
+
+void fuzz_control(Input input) {
+  Rig rig({sim::Personality::mlx5});
+  rig.start("");
+  rig.clock.run_for(10ms);
+  rig.agent().handle(text_of(input), {true, [](const std::string&) {}});
+  rig.clock.run_for(10ms);
+}
+
+void fuzz_text(Input input) {
+  const std::string text = text_of(input);
+  const std::string safe = printable(text);
+  if (printable(safe) != safe || parse_json(dump_json(safe)) != Json(safe)) std::abort();
+  parse_duration(text);
+  parse_endpoint(text);
+}
+
+}  // namespace
+}  // namespace roced::test
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace roced::test;
+  static const auto target =
+      std::map<std::string, void (*)(Input)>{{"config", fuzz_config},   {"lldp", fuzz_lldp},
+                                             {"capture", fuzz_capture}, {"netlink", fuzz_netlink},
+                                             {"eeprom", fuzz_eeprom},   {"state", fuzz_state},
+                                             {"control", fuzz_control}, {"text", fuzz_text}}
+          .at(std::getenv("ROCED_FUZZ") == nullptr ? "config" : std::getenv("ROCED_FUZZ"));
+  target({data, size});
+  return 0;
+}

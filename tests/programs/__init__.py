@@ -1,0 +1,1 @@
+"""Tests of the built programs that need no NIC. They change nothing on the host."""

@@ -1,0 +1,98 @@
+"""Serving: the protocol, its limits, and TLS."""
+
+import gzip
+import resource
+import select
+import socket
+import ssl
+from pathlib import Path
+
+from harness.case import ProgramCase
+from harness.commands import ROCED, run
+from harness.daemon import exchange, fetch
+
+
+class HttpTest(ProgramCase):
+    def ask(self, request: str) -> bytes:
+        return exchange(self.daemon.address, request.replace("\n", "\r\n").encode())
+
+    def test_a_scrape_is_gzipped_on_request_and_clean_under_promtool(self) -> None:
+        self.daemon.simulate("healthy")
+        head, _, body = self.ask("GET /metrics HTTP/1.0\nAccept-Encoding: gzip\n\n").partition(b"\r\n\r\n")
+        self.assertIn(b"Content-Encoding: gzip", head)
+        self.assertIn(b"roce_cnp_sent_total{", gzip.decompress(body))
+        run("promtool", "check", "metrics", input=gzip.decompress(body).decode())
+
+    def test_requests_share_a_connection(self) -> None:
+        self.daemon.start()
+        answer = self.ask("HEAD /metrics HTTP/1.1\n\nGET /healthz HTTP/1.1\nConnection: close\n\n")
+        self.assertEqual(answer.count(b"HTTP/1.1 200"), 2)
+        self.assertNotIn(b"roced_build_info", answer)
+
+    def test_what_is_not_a_plain_read_is_refused(self) -> None:
+        self.daemon.start()
+        for request, status in (("POST /api/status HTTP/1.0\n\n", 405), ("nonsense\n\n", 400),
+                                ("GET /api/freeze HTTP/1.0\n\n", 404),
+                                ("GET /api/incidents/..%2fstate.json HTTP/1.0\n\n", 404),
+                                ("GET / HTTP/1.0\nX: ".ljust(8192, "x"), 431)):
+            self.assertEqual(int(self.ask(request).split()[1]), status, request[:40])
+
+    def test_500_idle_or_slow_clients_delay_no_scrape_and_are_closed(self) -> None:
+        self.daemon.start()
+        watched = select.poll()
+        clients = [self.enterContext(socket.create_connection(self.daemon.address, 60)) for _ in range(500)]
+        for number, client in enumerate(clients):
+            watched.register(client, select.POLLIN)
+            client.sendall(b"GET /metrics HT" * (number % 2))
+        self.assertEqual(fetch(self.daemon.address, "/metrics")[0], 200)
+        self.assertEqual(watched.poll(0), [], "the scrape was answered while all of them still waited")
+        self.assertEqual({client.recv(1) for client in clients}, {b""})
+
+    def test_clients_cannot_take_the_descriptors_that_the_agent_needs(self) -> None:
+        self.daemon.start()
+        resource.prlimit(self.daemon.process.pid, resource.RLIMIT_NOFILE, (100, 100))
+        for _ in range(200):
+            self.enterContext(socket.create_connection(self.daemon.address))
+        self.assertEqual(fetch(self.daemon.address, "/healthz")[0], 200)
+        self.daemon.ctl("freeze")
+
+
+class TlsTest(ProgramCase):
+    def certificate(self, name: str) -> tuple[Path, Path]:
+        files = self.directory / f"{name}.pem", self.directory / f"{name}.key"
+        run("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+            "-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1", "-out", files[0],
+            "-keyout", files[1])
+        return files
+
+    def served(self, trusted: Path, client: tuple[Path, Path] | None = None) -> bool:
+        context = ssl.create_default_context(cafile=trusted)
+        if client:
+            context.load_cert_chain(*client)
+        try:
+            with context.wrap_socket(socket.create_connection(self.daemon.address, 60),
+                                     server_hostname="127.0.0.1") as connection:
+                connection.sendall(b"GET /metrics HTTP/1.0\r\n\r\n")
+                return connection.recv(99).startswith(b"HTTP/1.1 200")
+        except (ssl.SSLError, ConnectionError):
+            return False
+
+    def test_certificates_are_checked_and_read_again_on_reload(self) -> None:
+        (old, key), client = self.certificate("server"), self.certificate("client")
+        config = f"tls: {{certificate: {old}, key: {key}, client_ca: {client[0]}}}"
+        self.daemon.write_config(config)
+        self.daemon.start()
+        self.assertEqual([self.served(old, who) for who in (client, None, self.certificate("stranger"))],
+                         [True, False, False])
+        old = old.rename(self.directory / "old.pem")
+        self.daemon.reload(config)
+        self.assertTrue(self.served(old, client), "a missing file must not end the running TLS")
+        new, _ = self.certificate("server")
+        self.daemon.reload(config)
+        self.assertEqual([self.served(new, client), self.served(old, client)], [True, False])
+
+    def test_a_wrong_key_does_not_fall_back_to_plain_http(self) -> None:
+        (certificate, _), (_, key) = self.certificate("one"), self.certificate("other")
+        self.daemon.write_config(f"tls: {{certificate: {certificate}, key: {key}}}")
+        self.assertIn("tls.key", run(ROCED, "--config", self.daemon.config, "--listen", "127.0.0.1:0",
+                                     status=2).stderr)

@@ -1,0 +1,18 @@
+"""Links between the pages of the manual."""
+
+import re
+import unittest
+
+from harness.commands import ROOT
+
+
+class LinksTest(unittest.TestCase):
+    def test_each_leads_to_a_file_and_a_heading(self) -> None:
+        for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+            for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+                target = page.parent / path if path else page
+                self.assertTrue(target.exists(), f"{page.name}: {path}")
+                if anchor:
+                    headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+                    self.assertIn(anchor, [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings],
+                                  page.name)

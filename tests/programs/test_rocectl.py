@@ -1,0 +1,85 @@
+"""rocectl's verbs, against roced-sim."""
+
+import json
+import re
+
+from harness.case import ProgramCase
+from harness.commands import BIN, ROCECTL, ROOT, run, wait_for
+
+EXAMPLE = ROOT / "examples/lossless-dscp26.yaml"
+
+
+class VerbsTest(ProgramCase):
+    def test_a_healthy_node(self) -> None:
+        self.daemon.simulate("healthy")
+        self.assertIn("Every port is in sync", self.daemon.ctl("wait"))
+        self.assertIn("Nothing is wrong", self.daemon.ctl("why", "--for", "2s"))
+        for verb in ("status", "plan", "apply", "events", "top", "freeze", "thaw"):
+            self.assertIsInstance(self.daemon.ctl_json(verb), dict)
+            output = self.daemon.ctl(verb)
+            self.assertNotIn("\x1b", output)
+            self.assertTrue(verb == "events" or max(map(len, output.splitlines())) <= 100, output)
+        self.assertIn("there are ens1np0", self.daemon.ctl_json("status", "eth9", status=2)["error"])
+
+    def test_drift_under_a_job_waits_for_an_operator(self) -> None:
+        self.daemon.simulate("drift", "--fault-after", "5s")
+        self.daemon.wait_for_condition("repair_deferred")
+        self.assertIn("pfc.priorities [disruptive]", self.daemon.ctl("plan", status=1))
+        self.assertEqual(self.daemon.ctl_json("why", "mlx5_0", "--for", "1s", status=1)
+                         ["ports"][0]["causes"][0]["cause"], "drift")
+        self.assertIn("Not done", self.daemon.ctl("apply", status=1))
+        self.assertIn("another configuration", self.daemon.ctl("apply", "--config", EXAMPLE, status=2))
+        self.daemon.ctl("freeze", "ens1np0", "--for", "1h")
+        self.daemon.ctl("apply", "--allow-disruptive", status=1)
+        self.daemon.ctl("thaw")
+        self.daemon.ctl("apply", "--allow-disruptive")
+        self.daemon.ctl("plan")
+
+    def test_top_in_a_terminal(self) -> None:
+        def tmux(*arguments: str) -> str:
+            return run("tmux", "-u", "-f", "/dev/null", "-S", self.directory / "tmux", *arguments).stdout
+
+        def shows(pattern: str, *options: str) -> None:
+            wait_for(pattern, lambda: re.search(pattern, tmux("capture-pane", "-p", *options)))
+
+        self.daemon.simulate("pfc-storm", "--fault-after", "3s")
+        tmux("new-session", "-d", "-x", "120", "-y", "20",
+             f"env -u NO_COLOR {ROCECTL} --socket {self.daemon.socket} top; echo status $?; cat")
+        self.addCleanup(tmux, "kill-server")
+        shows(r"ens1np0 .*[▁-█].* [5-9]\d% .*pfc_storm_source")
+        shows("\x1b\\[31m", "-e")
+        tmux("resize-window", "-x", "80", "-y", "6")
+        shows(r"\A.*\n.*\nens1np0.*\nens2np0.*\nens3np0.*\n\(more ports")
+        tmux("send-keys", "q")
+        shows(r"\Astatus 0\s*\Z")
+
+    def test_switch_config_follows_the_profile(self) -> None:
+        expected = {"h3c": "priority-flow-control no-drop dot1p 3", "nxos": "pause pfc-cos 3",
+                    "sonic": '"pfc_enable": "3"'}
+        for vendor, line in expected.items():
+            output = run(ROCECTL, "--config", EXAMPLE, "switch-config", "--vendor", vendor).stdout
+            self.assertIn(line, output)
+            self.assertIn("not been run on a switch", output)
+            ecn_only = run(ROCECTL, "--config", ROOT / "examples/ecn-only.yaml", "switch-config", "--json",
+                           "--vendor", vendor).stdout
+            self.assertNotIn(line, json.loads(ecn_only)["config"])
+        run(ROCECTL, "--config", EXAMPLE, "switch-config", "--vendor", "sonic", "--interface", "a;b", status=2)
+
+    def test_a_file_that_is_no_capture(self) -> None:
+        for path in (EXAMPLE, self.directory / "absent"):
+            self.assertIn(path.name, run(ROCECTL, "pcap", path, status=2).stderr)
+
+
+class HelpTest(ProgramCase):
+    def test_each_option_is_in_its_man_page_and_completes(self) -> None:
+        verbs = re.findall(r"^  ([a-z-]+) ", run(ROCECTL, "--help").stdout.partition("Subcommands:")[2], re.M)
+        self.assertIn("doctor", verbs)
+        for program, *verb in (("roced",), ("roced-sim",), *(("rocectl", verb) for verb in verbs)):
+            page, = (ROOT / "packaging/man").glob(f"{program}.?")
+            options = set(re.findall(r"^  (?:-\w,)?(--[a-z-]+)", run(BIN / program, *verb, "--help").stdout, re.M))
+            for word in options - {"--help"} | set(verb):
+                self.assertIn(word, page.read_text().replace("\\-", "-"), page.name)
+            offered = run("bash", "-c", f"""PATH={BIN}:$PATH; . {ROOT}/packaging/completion.bash
+                COMP_WORDS=({program} {' '.join(verb)} --); COMP_CWORD={1 + len(verb)}
+                _roced_complete {program} -- "${{COMP_WORDS[-2]}}"; echo "${{COMPREPLY[@]}}" """).stdout
+            self.assertLessEqual(options, set(offered.split()))

@@ -1,0 +1,85 @@
+"""What `./dev test` runs. Of the suites that are ready, the earliest starts first."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    command: str
+    needs: tuple[str, ...] = ()
+    cores: float = 1
+
+
+UNITTEST = "/usr/bin/python3 -m unittest -v"
+SOURCES = "git ls-files -zco --exclude-standard"
+FUZZ_TARGETS = ("config", "lldp", "capture", "netlink", "eeprom", "state", "control", "text")
+LAB_CASES = ("counters", "discovery", "conformance", "repair", "guards", "verbs", "faults", "lldp")
+
+
+def build(preset: str, targets: str) -> Suite:
+    return Suite(f"build-{preset}",
+                 f"cmake --preset {preset} && cmake --build build/{preset} -j1 --target {targets}")
+
+
+def lab(name: str, cases: tuple[str, ...], needs: tuple[str, ...], host: str = "", guest: str = "",
+        start: str = "boot", cores: float = 1) -> Suite:
+    modules = " ".join(f"lab.cases.test_{case}" for case in cases)
+    return Suite(name, f"LAB_OUT=build/lab/{name} LAB_TIMEOUT=2400 {host} tests/lab/{start} "
+                       f'"PYTHONPATH=tests ROCED_CAPTURES= {guest} {UNITTEST} {modules}"',
+                 needs, cores)
+
+
+def fuzz(seconds: int) -> Suite:
+    return Suite("fuzz", f"tests/fuzz/run {seconds} {' '.join(FUZZ_TARGETS)}", ("build-asan",))
+
+
+def standard() -> list[Suite]:
+    in_lab = ("build", "prepare-lab")
+    return [
+        Suite("build", "cmake --build build -j2", cores=2),
+        Suite("prepare-lab", "tests/lab/prepare"),
+        Suite("package", "./dev package", ("build",)),
+        lab("lab-path", ("probe",), in_lab, start="pair", cores=2),
+        lab("lab", LAB_CASES, in_lab),
+        Suite("monitoring", f"{UNITTEST} monitoring.test_files monitoring.test_fleet", ("build",), 0),
+        Suite("unit", "build/bin/unit-tests && build/bin/conformance-tests --gtest_filter='-Lab/*'",
+              ("build",)),
+        Suite("sim", "build/bin/sim-tests", ("build",)),
+        Suite("programs", "/usr/bin/python3 -m unittest discover -v -s tests/programs -t tests",
+              ("build", "package")),
+        Suite("capture", f"{UNITTEST} lab.check_capture", ("lab-path",)),
+        lab("lab-systemd", ("systemd",), (*in_lab, "package"), host="LAB_INIT=systemd"),
+        build("asan", "unit-tests sim-tests fuzzer roced"),
+        build("tsan", "roced"),
+        Suite("asan", "build/asan/bin/unit-tests && build/asan/bin/sim-tests --gtest_filter='-Soak.*' && "
+                      f"ROCED_DAEMON=build/asan/bin/roced {UNITTEST} programs.test_daemon programs.test_http",
+              ("build", "build-asan")),
+        lab("tsan", ("threads",), (*in_lab, "build-tsan"), guest="ROCED_DAEMON=build/tsan/bin/roced"),
+        fuzz(5),
+        Suite("clang-tidy", "tests/runner/tidy", ("build",)),
+        Suite("dashboards", "cd dashboards/generator && npm ci --no-audit --no-fund && npm run check"),
+        Suite("clang-format",
+              f"{SOURCES} '*.cc' '*.h' ':!tests/lab/labnic' | xargs -0 clang-format-19 --dry-run --Werror"),
+        Suite("shellcheck", f"{SOURCES} | xargs -0 grep -lZE '^#!/bin/|^# shellcheck shell' "
+                            "| grep -zv '\\.md$' | xargs -0 shellcheck"),
+        Suite("python", "/usr/bin/flake8 tests && cd tests && /usr/bin/mypy --config-file ../setup.cfg "
+                        "--cache-dir ../build/mypy ."),
+    ]
+
+
+def full() -> list[Suite]:
+    old = "LAB_KERNEL=6.1"
+    sanitized = tuple(case for case in LAB_CASES if case != "conformance")
+    return [
+        *(suite for suite in standard() if suite.name != "fuzz"),
+        Suite("prepare-lab-6.1", f"{old} tests/lab/prepare"),
+        lab("lab-6.1", LAB_CASES, ("build", "prepare-lab-6.1"), host=old),
+        lab("lab-path-6.1", ("probe",), ("build", "prepare-lab-6.1"), host=old, start="pair", cores=2),
+        *(lab(f"lab-{preset}", sanitized, ("build", "prepare-lab", f"build-{preset}"), host="LAB_MEMORY=2G",
+              guest=f"ROCED_DAEMON=build/{preset}/bin/roced") for preset in ("asan", "tsan")),
+        build("gcc11", "all"),
+        Suite("chaos", "ROCED_SEED=1000 ROCED_SEEDS=1000 build/bin/sim-tests --gtest_filter='Soak.Chaos*'",
+              ("build",)),
+        fuzz(120),
+    ]

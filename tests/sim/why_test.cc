@@ -1,0 +1,73 @@
+#include "agent/diagnose/why.h"
+
+#include <algorithm>
+
+#include "host/sim/scenario.h"
+#include "tests/support/matchers.h"
+#include "tests/support/rig.h"
+
+namespace roced::test {
+namespace {
+
+struct Diagnosis {
+  std::string scenario;
+  int node = 0;
+  std::string first_cause;
+};
+
+const std::vector<Diagnosis> kDiagnoses = {
+    {"healthy", 0, ""},
+    {"pfc-storm", 0, "slow_host"},
+    {"pfc-storm", 1, "congestion_outbound"},
+    {"silent-source", 1, "congestion_outbound"},
+    {"two-storms", 2, "slow_host"},
+    {"two-storms", 3, "congestion_outbound"},
+    {"incast", 0, "congestion_inbound"},
+    {"incast", 1, "congestion_outbound"},
+    {"microburst", 0, "congestion_outbound"},
+    {"bad-cable", 0, "cable"},
+    {"bad-cable", 1, ""},
+    {"drift", 0, "drift"},
+    {"passing-drift", 0, ""},
+    {"rival", 0, "drift"},
+    {"wrong-priority", 0, "wrong_priority"},
+    {"no-receives", 0, "no_receives"},
+    {"driver-reload", 0, "driver"},
+};
+
+std::string first_cause(const Json& port, const Json& evidence) {
+  const auto causes = explain(port, evidence);
+  return causes.empty() ? "" : causes.front().cause;
+}
+
+}  // namespace
+
+TEST(Why, NamesTheRightCauseFirstLiveAndFromAnIncident) {
+  int incidents = 0;
+  for (const Diagnosis& expected : kDiagnoses) {
+    SCOPED_TRACE(expected.scenario + ", node " + std::to_string(expected.node));
+    Rig rig;
+    sim::Stage stage{rig.host, rig.clock, expected.node, 4};
+    sim::play(*sim::find_scenario(expected.scenario), stage, 2, 15s);
+    rig.start(lossless());
+    for (const Duration wait : {23s, 40s}) {
+      rig.clock.run_for(wait);
+      const Json port = rig.ask({{"verb", "watch"}, {"seconds", 5}}).at("ports").at(0);
+      EXPECT_EQ(first_cause(port, port.at("evidence")), expected.first_cause);
+    }
+    for (const std::string& name : rig.storage.list("incidents")) {
+      const Json incident = rig.ask({{"verb", "incident"}, {"name", name}});
+      EXPECT_EQ(first_cause(incident.at("port"), incident.at("evidence")), expected.first_cause) << name;
+      ++incidents;
+    }
+  }
+  EXPECT_GE(incidents, 10);
+}
+
+TEST(Why, EveryScenarioHasADiagnosis) {
+  for (const sim::Scenario& scenario : sim::scenarios()) {
+    EXPECT_GT(std::ranges::count(kDiagnoses, scenario.name, &Diagnosis::scenario), 0) << scenario.name;
+  }
+}
+
+}  // namespace roced::test

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "agent/journal/json.h"
+#include "agent/loop/agent.h"
+#include "host/sim/memory_storage.h"
+#include "tests/support/virtual_time.h"
+
+namespace roced::test {
+
+// The scenarios' profile, enforced on every port, with one piece of its text replaced.
+std::string lossless(const std::string& from = {}, const std::string& to = {});
+// A configuration that enforces this one profile on every port.
+std::string enforcing(const std::string& profile, const std::string& more_of_the_rule = {});
+// Throws when the text is not valid.
+Config config_of(const std::string& text);
+
+inline constexpr sim::Load kJob = {.rx_bits = 100e9, .tx_bits = 100e9, .queue_pairs = 8};
+
+// The real agent on a simulated node, in virtual time.
+class Rig {
+ public:
+  explicit Rig(const std::vector<sim::Personality>& nics = {});
+
+  sim::Nic& nic(std::size_t index = 0) { return host.nics().at(index); }
+  // Also restarts, as after a crash.
+  void start(const std::string& config);
+  // Starts, lets the fresh ports be configured, and forgets those writes.
+  void settle(const std::string& config);
+  void crash();
+  // Puts every port in use.
+  void start_job(const sim::Load& load = kJob);
+
+  Agent& agent() { return *agent_; }
+  [[nodiscard]] bool running() const { return agent_ != nullptr; }
+  Json ask(const Json& request, bool privileged = true);
+  PortSnapshot port(std::size_t index = 0);
+  bool in_sync() { return agent_->snapshot().waiting_for.empty(); }
+  bool active(Condition condition, std::size_t index = 0);
+  // The names of the conditions that the journal shows were ever raised.
+  std::vector<std::string> raised();
+  std::vector<Json> journal(const std::string& kind);
+  // The reason why a setting's change is held; empty when it is not.
+  std::string hold(const std::string& setting, std::size_t index = 0);
+  // Lines of the scrape that start so.
+  std::vector<std::string> series(const std::string& start);
+
+  VirtualClock clock;
+  sim::Host host{clock};
+  sim::MemoryStorage storage;
+  std::vector<Instant> writes;
+  std::string boot_id = "first";
+  bool hears_lldp = false;
+
+ private:
+  std::unique_ptr<VirtualRuntime> runtime_;
+  std::unique_ptr<Agent> agent_;
+};
+
+}  // namespace roced::test

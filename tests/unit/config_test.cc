@@ -1,0 +1,107 @@
+#include "agent/config/parser.h"
+#include "roced/text.h"
+#include "tests/support/matchers.h"
+#include "tests/support/rig.h"
+
+namespace roced::test {
+namespace {
+
+std::string problems_in(const std::string& text) { return join(parse_config(text).describe("f"), "\n"); }
+
+std::string problems_in_profile(const std::string& profile) {
+  return problems_in("profiles: {p: {" + profile + "}}");
+}
+
+}  // namespace
+
+TEST(Config, AllErrorsComeAtOnceWithTheirPlace) {
+  EXPECT_THAT(
+      parse_config("lisen: x\nintervals:\n  counters: 5\n  counters: 1s\nread_budget: 200%\nlldp: [a]\n")
+          .describe("f"),
+      ElementsAre(R"(f:1: error: lisen: unknown key; did you mean "listen"?)",
+                  HasSubstr("f:3: error: intervals.counters: expected a time with its unit"),
+                  "f:4: error: counters: duplicate key; the first is on line 3",
+                  HasSubstr("f:5: error: read_budget:"), HasSubstr("f:6: error: lldp:")));
+}
+
+TEST(Config, ABadFileKeepsWhatWasRightAndEnforcesNothing) {
+  const Config config = parse_config(lossless() + "listen: '127.0.0.1:9'\ntypo: 1\n").config;
+  EXPECT_FALSE(config.valid);
+  EXPECT_EQ(config.listen.port, 9);
+  EXPECT_THAT(config.profiles, IsEmpty());
+  EXPECT_EQ(config.ports.at(0).mode, Mode::observe);
+}
+
+TEST(Config, ATypoThatLosesTlsKeepsTheDaemonOnLoopback) {
+  EXPECT_EQ(parse_config("tsl: {certificate: a, key: b}").config.listen.address, "127.0.0.1");
+  EXPECT_EQ(parse_config("tls: {certificate: a, kye: b").config.listen.address, "127.0.0.1");
+  EXPECT_EQ(parse_config("typo: 1 # tls: later").config.listen.address, "");
+}
+
+TEST(Config, FilesAsPeopleSaveThemWork) {
+  const Config config = config_of(
+      "\xef\xbb\xbf"
+      "Profiles:  \r\n  p: {MTU: 04200 , Trust: DSCP, max_rate: {1: 2 GBit}}\r\n");
+  EXPECT_EQ(config.profiles.at("p"),
+            (Profile{{"mtu", scalar(4200)}, {"trust", scalar(1)}, {"max_rate", {{1, 2'000'000}}}}));
+  EXPECT_TRUE(parse_config("# nothing\n").config.valid);
+}
+
+TEST(Config, AnchorsAndMergesWork) {
+  const Config config =
+      config_of("x-base: &base {mtu: 4200, trust: dscp}\nprofiles: {p: {<<: *base, mtu: 9000}}");
+  EXPECT_EQ(config.profiles.at("p"), (Profile{{"mtu", scalar(9000)}, {"trust", scalar(1)}}));
+}
+
+TEST(Config, TheHashFollowsContentAndNotLayout) {
+  EXPECT_EQ(config_of("lldp: true\nread_budget: 1%").hash,
+            config_of("{read_budget: 1%, lldp: true} # x").hash);
+  EXPECT_NE(config_of("read_budget: 1%").hash, config_of("read_budget: 2%").hash);
+}
+
+TEST(Config, HostileShapesAreRefusedAtAStatedLimit) {
+  std::string bomb = "x-0: &a0 [1, 1, 1, 1, 1, 1, 1, 1]\n";
+  for (int level = 1; level < 12; ++level) {
+    const std::string below = "*a" + std::to_string(level - 1);
+    bomb += "x-" + std::to_string(level) + ": &a" + std::to_string(level) + " [" +
+            join(std::vector(8, below), ", ") + "]\n";
+  }
+  EXPECT_THAT(problems_in(bomb), HasSubstr("limit of 50000"));
+  EXPECT_THAT(problems_in(std::string(300'000, '#')), HasSubstr("limit of 256 KiB"));
+  EXPECT_THAT(problems_in(std::string(100, '[') + std::string(100, ']')), HasSubstr("limit of 32"));
+  EXPECT_THAT(problems_in("x-a: &a [*a]"), HasSubstr("alias"));
+  EXPECT_THAT(problems_in("state_dir: \"/a\nlldp: true\n"), HasSubstr("f:1: error: the quote is not closed"));
+  EXPECT_THAT(problems_in("lldp: true\n---\nlldp: false\n"), HasSubstr("second document"));
+  EXPECT_THAT(problems_in("state_dir:\n"), HasSubstr("has no value"));
+}
+
+TEST(Config, WhatCannotWorkIsAnError) {
+  for (const char* profile : {"ets: {classes: {0: 50, 1: 40}}", "pfc: {priorities: [3]}, global_pause: true",
+                              "max_rate: {0: 300Gbit}", "max_rate: {0: 25.7Gbit}", "max_rate: {0: 3GBps}",
+                              "pfc: {priorities: [0, 0, 0, 1]}", "dscp: {64: 1}", "trust: pcp, dscp: {26: 3}",
+                              "ecn: {dcqcn: {min_time_between_cnps: 5ms}}", "pfc: {stall_timeout: 10ms}"}) {
+    EXPECT_THAT(problems_in_profile(profile), HasSubstr(": error: profiles.p.")) << profile;
+  }
+  EXPECT_THAT(problems_in("ports: [{match: {netdev: a}, profile: losless}]\nprofiles: {lossless: {}}"),
+              HasSubstr(R"(did you mean "lossless")"));
+}
+
+TEST(Config, ALikelyMistakeIsOnlyAWarning) {
+  const std::map<std::string, std::string> warnings = {
+      {"dscp: {26: 2}, pfc: {priorities: [3]}, roce: {tos: 106}", "has no PFC"},
+      {"ecn: {priorities: [3], cnp_priority: 3}", "CNPs would queue"},
+      {"mtu: 4096", "at least 4192"}};
+  for (const auto& [profile, warning] : warnings) {
+    EXPECT_THAT(problems_in_profile(profile), testing::AllOf(HasSubstr(warning), Not(HasSubstr("error"))));
+  }
+  EXPECT_EQ(problems_in(lossless()), "");
+}
+
+TEST(Config, TheFirstMatchingRuleWins) {
+  const Config config =
+      config_of("ports: [{match: {pci: '3B:00.0'}, disruptive: never}, {match: {netdev: '*'}}]");
+  EXPECT_EQ(config.rule_for({.netdev = "a", .pci = "0000:3b:00.0"}).disruptive, Disruptive::never);
+  EXPECT_EQ(config.rule_for({.netdev = "a"}).disruptive, Disruptive::when_idle);
+}
+
+}  // namespace roced::test

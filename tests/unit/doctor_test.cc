@@ -1,0 +1,140 @@
+#include "agent/diagnose/doctor.h"
+
+#include "agent/diagnose/optical_module.h"
+#include "tests/support/fake_host.h"
+#include "tests/support/matchers.h"
+#include "tests/support/rig.h"
+
+namespace roced::test {
+
+const std::string kCard = "/sys/bus/pci/devices/0000:3b:00.0";
+const std::string kBridge = "/sys/bus/pci/devices/0000:3a:00.0";
+
+class HostWithModule : public FakeHost {
+ public:
+  std::map<std::tuple<int, int, std::uint32_t>, std::uint8_t> eeprom;  // by I2C address, page and offset
+
+  void put_word(int address, int page, std::uint32_t offset, int word) {
+    eeprom[{address, page, offset}] = static_cast<std::uint8_t>(word >> 8);
+    eeprom[{address, page, offset + 1}] = static_cast<std::uint8_t>(word);
+  }
+  Result<std::vector<std::uint8_t>> module_eeprom(int /*ifindex*/, EepromRange range) override {
+    std::vector<std::uint8_t> bytes(range.length);
+    for (std::uint8_t& byte : bytes) byte = eeprom[{range.i2c_address, range.page, range.offset++}];
+    return bytes;
+  }
+};
+
+// A healthy node with one card. Each test spoils one thing.
+class Doctor : public testing::Test {
+ protected:
+  Doctor() {
+    host_.symlinks[kCard] = "../../../devices/pci0000:3a/0000:3a:00.0/0000:3b:00.0";
+    for (const std::string& device : {kCard, kBridge}) {
+      host_.files[device + "/current_link_speed"] = host_.files[device + "/max_link_speed"] =
+          "32.0 GT/s PCIe\n";
+      host_.files[device + "/current_link_width"] = host_.files[device + "/max_link_width"] = "16\n";
+    }
+    host_.files.insert({{kCard + "/aer_dev_fatal", "Undefined 0\nTOTAL_ERR_FATAL 0\n"},
+                        {kCard + "/numa_node", "0"},
+                        {kCard + "/local_cpulist", "0-3"},
+                        {kCard + "/msi_irqs/40", ""},
+                        {"/proc/irq/40/effective_affinity_list", "2"},
+                        {"/proc/1/comm", "systemd"},
+                        {"/proc/meminfo", "HugePages_Total:     64\n"},
+                        {"/proc/sys/net/ipv4/tcp_ecn", "1\n"},
+                        {"/proc/self/limits", "Max locked memory   unlimited  unlimited  bytes\n"},
+                        {"/sys/devices/system/cpu/cpufreq/policy0/scaling_governor", "performance\n"},
+                        {"/sys/module/ib_uverbs", ""},
+                        {"/sys/module/rdma_cm", ""},
+                        {"/sys/module/rdma_ucm", ""}});
+    ports_.push_back({.port = {.netdev = "ens1",
+                               .device = {"mlx5_0", 1, "28.39.1002"},
+                               .rdma_side = true,
+                               .ethernet_side = true,
+                               .link_layer = "Ethernet",
+                               .pci = "0000:3b:00.0",
+                               .driver = {"mlx5_core", "6.1.0"}},
+                      .up = true,
+                      .speed_mbit = 400'000,
+                      .plan = {{{"mtu", SettingState::in_sync, scalar(4200), scalar(4200)}}}});
+  }
+
+  // "check result: message" for each that neither passes nor is skipped.
+  std::vector<std::string> complaints(Depth depth = Depth::full) {
+    const Config config = config_of(
+        "doctor: {ports: 1, speed: 400Gbit, huge_pages: 64, min_firmware: {mlx5_core: 28.9.2000},"
+        " min_driver: {mlx5_core: '5.15'}, sysctls: {net.ipv4.tcp_ecn: 1}}");
+    std::vector<std::string> found;
+    for (const CheckResult& result : run_doctor({host_, config, ports_, depth})) {
+      if (result.outcome == Outcome::pass || result.outcome == Outcome::skip) continue;
+      EXPECT_NE(result.remedy, "") << result.check;
+      found.push_back(result.check + " " + name_of(result.outcome) + ": " + result.message);
+    }
+    return found;
+  }
+
+  HostWithModule host_;
+  std::vector<PortSnapshot> ports_;
+};
+
+TEST_F(Doctor, AHealthyNodeHasNoComplaint) { EXPECT_THAT(complaints(), IsEmpty()); }
+
+TEST_F(Doctor, EachFaultInAFileIsTheOnlyComplaint) {
+  const auto healthy = host_.files;
+  for (const auto& [path, text, complaint] : std::vector<std::array<std::string, 3>>{
+           {kCard + "/current_link_width", "8", "pcie_link fail: 32 GT/s x8 carries 252Gbit/s"},
+           {kBridge + "/current_link_speed", "16.0 GT/s", "at bridge 0000:3a:00.0"},
+           {kCard + "/aer_dev_fatal", "TOTAL_ERR_FATAL 1", "pcie_errors fail"},
+           {"/sys/bus/pci/devices/0000:3b:00.1/class", "0x020000",
+            "card_functions fail: no RDMA device on 0000:3b:00.1"},
+           {"/proc/irq/40/effective_affinity_list", "9", "irq_affinity warn"},
+           {"/sys/devices/system/cpu/cpufreq/policy1/scaling_governor", "powersave", "cpu_governor warn"},
+           {"/proc/self/limits", "Max locked memory  65536  65536  bytes", "memlock warn"},
+           {"/proc/meminfo", "HugePages_Total: 0", "huge_pages fail"},
+           {"/proc/sys/net/ipv4/tcp_ecn", "2", "sysctl fail"},
+           {"/sys/module/nvidia", "", "gpudirect warn"},
+           {"/proc/77/comm", "lldpad\n", "rival_dcb warn"},
+           {"/run/systemd/network/10-netplan-a.network", "[Match]\nName=ens*\n[Link]\nMTUBytes=9000",
+            "netplan sets MTU 9000"},
+           {"/etc/NetworkManager/system-connections/a",
+            "[connection]\r\ninterface-name=ens1\r\n[ethernet]\r\nmtu=1500\r\n",
+            "NetworkManager sets MTU 1500"}}) {
+    host_.files = healthy;
+    host_.files[path] = text;
+    EXPECT_THAT(complaints(), ElementsAre(HasSubstr(complaint))) << path;
+  }
+}
+
+TEST_F(Doctor, PortsAreComparedWithMinimumsAndSiblings) {
+  PortSnapshot& second = ports_.emplace_back(ports_.front());
+  second.port.device.firmware = "28.8.9999";
+  second.port.driver.version = "5.4.0";
+  second.speed_mbit = 100'000;
+  host_.files.erase("/sys/module/ib_uverbs");
+  EXPECT_THAT(complaints(), ElementsAre(HasSubstr("port_count fail"), HasSubstr("modules fail"),
+                                        HasSubstr("firmware fail"), HasSubstr("driver fail"),
+                                        HasSubstr("firmware_siblings warn"), HasSubstr("link_speed fail")));
+}
+
+TEST_F(Doctor, ReadsEachKindOfOpticalModule) {
+  struct Module {
+    int identifier, address, temperature, power_page, power, limits_page, limits;
+  };
+  for (const Module& module : {Module{0x03, 0x51, 96, 0, 104, 0, 32}, Module{0x11, 0x50, 22, 0, 34, 3, 176},
+                               Module{0x18, 0x50, 14, 0x11, 186, 2, 192}}) {
+    host_.eeprom = {{{0x50, 0, 0}, static_cast<std::uint8_t>(module.identifier)}, {{0x50, 0, 92}, 0x60}};
+    const auto put = [&](int page, int offset, int word) {
+      host_.put_word(module.address, page, static_cast<std::uint32_t>(offset), word);
+    };
+    put(0, module.temperature, 45 * 256);
+    put(module.limits_page, module.limits + 2, 500);
+    put(module.power_page, module.power, 10'000);
+    EXPECT_THAT(complaints(Depth::with_optics), IsEmpty());
+    put(module.power_page, module.power, 100);
+    EXPECT_THAT(complaints(Depth::with_optics),
+                ElementsAre(HasSubstr("optics fail: 45 C, receiving -20.0 dBm")));
+  }
+}
+
+}  // namespace roced::test

@@ -1,0 +1,43 @@
+#include "agent/detect/lldp.h"
+
+#include "tests/support/frames.h"
+#include "tests/support/matchers.h"
+#include "tests/support/rig.h"
+
+namespace roced::test {
+namespace {
+
+std::vector<std::string> topics_in_dispute(const Octets& tlv) {
+  std::vector<std::string> topics;
+  const Profile host = config_of(lossless()).profiles.at("lossless");
+  for (const Disagreement& found : compare_with_neighbor(*parse_lldp(lldp_frame("leaf", {tlv})), host))
+    topics.push_back(found.topic);
+  return topics;
+}
+
+Octets ets_tlv(std::uint8_t share_of_class_3) {
+  return {0x00, 0x80, 0xc2, 0x09, 0, 0x00, 0x03, 0x00, 0x00, 50, 0, 0, share_of_class_3,
+          0,    0,    0,    0,    2, 2,    2,    2,    2,    2,  2, 2};
+}
+
+}  // namespace
+
+TEST(Lldp, EachTlvIsComparedWithTheHost) {
+  EXPECT_THAT(topics_in_dispute(pfc_tlv(1 << 3)), IsEmpty());
+  EXPECT_THAT(topics_in_dispute(pfc_tlv(1 << 4)), ElementsAre("pfc"));
+  EXPECT_THAT(topics_in_dispute(ets_tlv(50)), IsEmpty());
+  EXPECT_THAT(topics_in_dispute(ets_tlv(20)), ElementsAre("ets"));
+  EXPECT_THAT(topics_in_dispute({0x00, 0x80, 0xc2, 0x0c, 0, 3 << 5 | 5, 0, 26}), IsEmpty());
+  EXPECT_THAT(topics_in_dispute({0x00, 0x80, 0xc2, 0x0c, 0, 5 << 5 | 3, 0x12, 0xb7}), ElementsAre("app"));
+  EXPECT_THAT(topics_in_dispute({0x00, 0x12, 0x0f, 0x04, 0x24, 0x00}), IsEmpty());
+  EXPECT_THAT(topics_in_dispute({0x00, 0x12, 0x0f, 0x04, 0x05, 0xee}), ElementsAre("frame_size"));
+}
+
+TEST(Lldp, AFrameCutInsideATlvIsRefused) {
+  Octets frame = lldp_frame("leaf");
+  EXPECT_EQ(parse_lldp(frame)->port, "Ethernet8");
+  frame.resize(frame.size() - 3);
+  EXPECT_FALSE(parse_lldp(frame));
+}
+
+}  // namespace roced::test
