@@ -145,7 +145,7 @@ std::string format_time(WallTime time) {
   const auto milliseconds = std::chrono::floor<std::chrono::milliseconds>(time.time_since_epoch()).count();
   const std::time_t seconds = milliseconds / 1000;
   std::tm parts{};
-  gmtime_r(&seconds, &parts);
+  static_cast<void>(gmtime_r(&seconds, &parts));
   std::ostringstream text;
   text << std::put_time(&parts, "%FT%T.") << std::setfill('0') << std::setw(3) << milliseconds % 1000 << 'Z';
   return text.str();

@@ -7,6 +7,7 @@ namespace roced::capture {
 namespace {
 
 constexpr std::array<std::uint32_t, 5> kPathMtus = {4096, 2048, 1024, 512, 256};
+constexpr std::size_t kMostReadsInFlight = 32;
 
 std::uint32_t packets_for(std::uint32_t length, std::uint32_t mtu) {
   return std::max(1U, length / mtu + (length % mtu == 0 ? 0 : 1));
@@ -18,6 +19,18 @@ void learn_mtu(Flow& flow, const RocePacket& packet) {
   const bool full = operation <= 1 || operation == 6 || operation == 7 || operation == opcode::kReadFirst ||
                     operation == opcode::kReadMiddle;
   if (full && packet.bytes >= kPathMtus.back()) flow.mtu = std::bit_floor(packet.bytes);
+}
+
+// The answer's first packet may be the one that was lost, and then only the request can say.
+std::optional<std::uint32_t> start_of_read(const RocePacket& response, const Flow* requester) {
+  const std::uint8_t operation = opcode::operation(response.opcode);
+  if (operation == opcode::kReadFirst || operation == opcode::kReadOnly) return response.psn;
+  if (requester == nullptr) return std::nullopt;
+  std::optional<std::uint32_t> newest;
+  for (const std::uint32_t start : requester->read_starts) {
+    if (Sequence::distance(start, response.psn) >= 0) newest = start;
+  }
+  return newest;
 }
 
 }  // namespace
@@ -48,7 +61,8 @@ void Analysis::add_packet(const RocePacket& packet) {
   }
   flow.dscps |= std::uint64_t{1} << packet.dscp;
   const bool reliable = opcode::is_reliable(packet.opcode);
-  if (packet.queue_pair > 1 && !(reliable && opcode::operation(packet.opcode) == opcode::kAcknowledge)) {
+  const bool acknowledges = reliable && opcode::operation(packet.opcode) == opcode::kAcknowledge;
+  if (packet.queue_pair > 1 && !acknowledges) {
     ++flow.data_packets;
     flow.off_dscp += expected_dscp_ && packet.dscp != *expected_dscp_ ? 1U : 0U;
   }
@@ -66,10 +80,15 @@ void Analysis::add_request(Flow& flow, const RocePacket& packet) {
   const std::uint64_t repeats = flow.requests.counts().retransmissions;
   const std::uint32_t mtu = std::max(flow.mtu, flow.partner == nullptr ? 0 : flow.partner->mtu);
   const bool span_known = mtu != 0 && packet.read_length;
-  flow.requests.packet(packet.psn, span_known ? packets_for(*packet.read_length, mtu) : 1);
+  const std::uint32_t span = span_known ? packets_for(*packet.read_length, mtu) : 1;
+  flow.requests.packet(packet.psn, span);
   if (flow.requests.counts().retransmissions > repeats) {
-    if (flow.partner != nullptr) flow.partner->read_responses.refused(packet.psn);
-  } else if (!span_known) {
+    if (flow.partner != nullptr) flow.partner->read_responses.asked_again(packet.psn, span);
+    return;
+  }
+  if (flow.read_starts.size() >= kMostReadsInFlight) flow.read_starts.erase(flow.read_starts.begin());
+  flow.read_starts.push_back(packet.psn);
+  if (!span_known) {
     // With the length cut off too, there is no telling where the next request should be.
     std::vector<std::uint32_t> skips;
     for (const std::uint32_t possible : kPathMtus)
@@ -99,10 +118,10 @@ Flow* Analysis::requester_of(Flow& flow, std::uint32_t psn) {
 
 void Analysis::add_response(Flow& flow, const RocePacket& packet) {
   const std::uint8_t operation = opcode::operation(packet.opcode);
+  Flow* requester = requester_of(flow, packet.psn);
   if (operation <= opcode::kReadOnly) {
     // Between reads, other requests take PSNs that no response carries.
-    const bool starts = operation == opcode::kReadFirst || operation == opcode::kReadOnly;
-    if (starts) flow.read_responses.resume_at(packet.psn);
+    if (const auto start = start_of_read(packet, requester)) flow.read_responses.resume_at(*start);
     flow.read_responses.packet(packet.psn);
   }
   const unsigned kind = packet.syndrome.value_or(0) >> 5U & 3U;
@@ -110,7 +129,7 @@ void Analysis::add_response(Flow& flow, const RocePacket& packet) {
   const bool is_nak = kind == 3;
   if (not_ready || is_nak)
     ++flow.naks.at(not_ready ? kNakNames.size() - 1 : std::min(packet.syndrome.value_or(0) & 31U, 4U));
-  Flow* requester = requester_of(flow, packet.psn);
+
   if (requester == nullptr || (operation == opcode::kAcknowledge && !packet.syndrome)) return;
   not_ready || is_nak ? requester->requests.refused(packet.psn)
                       : requester->requests.acknowledged(packet.psn);

@@ -30,6 +30,7 @@ struct Flow {
   std::array<std::uint64_t, kNakNames.size()> naks{};
   Sequence requests;
   Sequence read_responses;
+  std::vector<std::uint32_t> read_starts;  // the PSNs of the newest read requests
   std::uint32_t mtu = 0;
   Flow* partner = nullptr;  // the other direction of the connection
 };

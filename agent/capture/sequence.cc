@@ -91,8 +91,15 @@ void Sequence::acknowledged(std::uint32_t psn) {
   });
 }
 
+void Sequence::asked_again(std::uint32_t psn, std::uint32_t span) {
+  for (Hole& hole : holes_) {
+    hole.refused = hole.refused || ((psn - hole.first) & kPsnMask) < hole.length ||
+                   ((hole.first - psn) & kPsnMask) < span;
+  }
+}
+
 void Sequence::refused(std::uint32_t psn) {
-  for (Hole& hole : holes_) hole.refused = hole.refused || ((psn - hole.first) & kPsnMask) < hole.length;
+  asked_again(psn, 1);
   acknowledged(psn - 1);
 }
 

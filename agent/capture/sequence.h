@@ -37,6 +37,8 @@ class Sequence {
   void acknowledged(std::uint32_t psn);
   // The peer lacks this PSN.
   void refused(std::uint32_t psn);
+  // The peer asked for these again. It repeats all its later reads too, so this acknowledges nothing.
+  void asked_again(std::uint32_t psn, std::uint32_t span);
 
   // How far behind the newest PSN this one is, if it could belong here.
   [[nodiscard]] std::optional<std::int32_t> age_of(std::uint32_t psn) const;

@@ -169,6 +169,30 @@ class DocumentBuilder : public YAML::EventHandler {
   int last_start_ = -1;
 };
 
+// yaml-cpp does not end a line at a lone CR, so a first comment would swallow the file.
+std::string with_known_line_ends(std::string_view text) {
+  std::string mended(text);
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '\r' && !text.substr(at).starts_with("\r\n")) mended[at] = '\n';
+  }
+  return mended;
+}
+
+// The parser notices these late, and its message does not name them.
+std::string name_pasted_character(const std::string& text, int error_line) {
+  std::istringstream lines(text);
+  std::string line;
+  for (int number = 1; number <= error_line && std::getline(lines, line); ++number) {
+    line = line.substr(0, line.find('#'));
+    const char* what = line.find('\t') < line.find_first_not_of(" \t") ? "is indented with a tab"
+                       : line.find("\xc2\xa0") != std::string::npos    ? "has a no-break space"
+                       : line.starts_with("```")                       ? "is a Markdown fence"
+                                                                       : nullptr;
+    if (what != nullptr && !trim(line).empty()) return fmt::format("; line {} {}", number, what);
+  }
+  return {};
+}
+
 }  // namespace
 
 DocumentNode parse_document(std::string_view text, std::vector<Problem>& problems) {
@@ -184,14 +208,16 @@ DocumentNode parse_document(std::string_view text, std::vector<Problem>& problem
         {static_cast<int>(std::ranges::count(text.substr(0, zero), '\n')) + 1, "", "holds a NUL byte"});
     return {};
   }
-  std::istringstream stream{std::string(text)};
-  DocumentBuilder builder(wide ? std::string_view() : text, problems);
+  const std::string source = wide ? std::string(text) : with_known_line_ends(text);
+  std::istringstream stream(source);
+  DocumentBuilder builder(wide ? std::string_view() : source, problems);
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    problems.push_back({error.mark.line + 1, "", error.msg});
+    problems.push_back(
+        {error.mark.line + 1, "", error.msg + name_pasted_character(source, error.mark.line + 1)});
     return {};
   }
   return builder.take();

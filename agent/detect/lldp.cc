@@ -31,7 +31,7 @@ std::uint16_t two_octets(Octets bytes) { return static_cast<std::uint16_t>(bytes
 std::string lldp_text(Octets bytes) {
   constexpr std::size_t kLongest = 128;
   const std::string text(bytes.begin(), bytes.end());
-  return printable(trim(std::string_view(text.c_str()).substr(0, kLongest)));
+  return printable(trim(std::string_view(text).substr(0, std::min(kLongest, text.find('\0')))));
 }
 
 std::string lldp_identifier(Octets body, std::uint8_t mac_subtype) {

@@ -43,10 +43,11 @@ Cause judge_speed(const Json& result, const ProbeLimits& limits) {
 void note_priority(Cause& cause, const std::string& end, const Json& counters, int intended) {
   const Json bytes = counters.is_object() ? counters.value("priority_bytes", Json()) : Json();
   if (!bytes.is_array() || bytes.size() != 8 || !std::ranges::all_of(bytes, &Json::is_number)) return;
-  const auto busiest = std::max_element(bytes.begin(), bytes.end());
-  if (bytes.at(static_cast<std::size_t>(intended)).get<double>() >= busiest->get<double>() / 2) return;
+  const std::vector<double> amounts = bytes;
+  const auto busiest = std::ranges::max_element(amounts);
+  if (amounts.at(static_cast<std::size_t>(intended)) >= *busiest / 2) return;
   cause.evidence.push_back(
-      fmt::format("{}, the traffic was on priority {}, not {}", end, busiest - bytes.begin(), intended));
+      fmt::format("{}, the traffic was on priority {}, not {}", end, busiest - amounts.begin(), intended));
 }
 
 }  // namespace

@@ -22,6 +22,11 @@ bool counts_rdma_traffic(const PortState& port, Source source) {
          });
 }
 
+Duration time_without_rtnl(const Result<SettingsRead>& read) {
+  return read ? read->observation.unlocked_time : Duration();
+}
+Duration time_without_rtnl(const auto& /*read*/) { return {}; }
+
 }  // namespace
 
 Duration Poller::interval_of(const PortState& port, Source source) const {
@@ -57,7 +62,7 @@ Poller::Candidate Poller::candidate(const PortHandle& port, Source source, Insta
   }
   if (port && is_counter_source(source) && state.last_start &&
       now < std::min(port->fast_until, wanted.time) &&
-      !(source == Source::ethtool && driver_named(port->port.driver.driver).counters_refresh_each_second)) {
+      (source != Source::ethtool || !driver_named(port->port.driver.driver).counters_refresh_each_second)) {
     Instant soon = *state.last_start + node_.config.fast_interval;
     if (takes_rtnl(source)) soon = std::max(soon, node_.budget.available_at(Use::fast, now));
     if (soon < wanted.time) wanted = {port, source, Use::fast, soon};
@@ -162,9 +167,7 @@ void Poller::read(const PortHandle& port, Source source, Work work, UseResult us
       [work = std::move(work), copy = std::make_shared<const Port>(port->port),
        collectors = port->collectors](HostReader& host) { return work(host, *copy, *collectors); },
       [this, port, source, use = std::move(use), generation = port->generation](auto result, Duration time) {
-        Duration locked = time;
-        if constexpr (requires { result->observation; })
-          locked -= result ? result->observation.unlocked_time : Duration();
+        const Duration locked = time - time_without_rtnl(result);
         if (takes_rtnl(source)) charge(time < node_.config.read_timeout ? locked : time);
         SourceState& state = port->source(source);
         if (generation != port->generation) {

@@ -80,8 +80,8 @@ void Repairer::consider(const PortHandle& port, bool may_start) {
       port->source(source).urgent = true;
     return;
   }
-  port->repair = Repair{.purpose = purpose,
-                        .takes_turn = !(is_fresh(node_, *port) && port->queue_pairs.value_or(0) == 0)};
+  port->repair =
+      Repair{.purpose = purpose, .takes_turn = !is_fresh(node_, *port) || port->queue_pairs.value_or(0) > 0};
   advance(port);
 }
 

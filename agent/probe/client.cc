@@ -73,7 +73,7 @@ class Prober {
     constexpr std::size_t kBytesInFlight = std::size_t{4} * 1024 * 1024;
     const int depth = static_cast<int>(
         std::clamp<std::size_t>(kBytesInFlight / size / queue_pairs, 2, RdmaLink::kQueueDepth));
-    double messages = 0;
+    std::size_t messages = 0;
     const Instant start = clock_now();
     while (clock_now() < start + step_) {
       for (std::size_t queue = 0; queue < queue_pairs; ++queue) {
@@ -90,14 +90,15 @@ class Prober {
     return {{"operation", name_of(operation)},
             {"size", size},
             {"queue_pairs", queue_pairs},
-            {"bits_per_second", messages * static_cast<double>(size) * 8 / to_seconds(clock_now() - start)}};
+            {"bits_per_second", static_cast<double>(messages * size) * 8 / to_seconds(clock_now() - start)}};
   }
 
  private:
   void fill_boxes(std::size_t size) {
     std::ranges::generate(link_.outbox().first(size),
                           [&] { return static_cast<std::uint8_t>(random_() >> 8U); });
-    std::ranges::transform(link_.outbox().first(size), link_.inbox().begin(), std::bit_not<std::uint8_t>());
+    std::ranges::transform(link_.outbox().first(size), link_.inbox().begin(),
+                           [](std::uint8_t byte) { return static_cast<std::uint8_t>(~byte); });
   }
 
   void complete(RdmaOperation operation, std::size_t size) {

@@ -51,7 +51,7 @@ void Host::emit(HostEvent event) {
   });
 }
 
-void Host::set_load(Nic& nic, const Load& load) {
+void Host::set_load(Nic& nic, const Load& load) const {
   nic.count_until(now());
   nic.load = load;
 }

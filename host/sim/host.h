@@ -36,7 +36,7 @@ class Host : public HostReader, public HostWriter {
   void add_bond(const std::vector<std::size_t>& members, bool shared_device);
   [[nodiscard]] std::deque<Nic>& nics() { return nics_; }
 
-  void set_load(Nic& nic, const Load& load);
+  void set_load(Nic& nic, const Load& load) const;
   void set_cable(Nic& nic, bool plugged);
   void unload_driver(Nic& nic);
   void load_driver(Nic& nic);

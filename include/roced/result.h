@@ -34,7 +34,10 @@ class [[nodiscard]] Result {
   T* operator->() { return &std::get<0>(state_); }
   const T* operator->() const { return &std::get<0>(state_); }
   [[nodiscard]] const Error& error() const { return std::get<1>(state_); }
-  [[nodiscard]] T value_or(T fallback) const { return *this ? **this : std::move(fallback); }
+  [[nodiscard]] T value_or(T fallback) const {
+    if (const T* value = std::get_if<0>(&state_)) return *value;
+    return fallback;
+  }
 
  private:
   std::variant<T, Error> state_;

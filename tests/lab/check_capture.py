@@ -49,6 +49,7 @@ class CaptureTest(ProgramCase):
         for name in ("naks_sequence", "gaps", "retransmissions", "lost_on_wire"):
             self.assertGreater(report["totals"][name], 0, name)
         self.assertEqual(report["totals"]["missed_by_capture"], 0)
+        self.assertLess(report["totals"]["lost_on_wire"], 0.03 * report["frames"], "1 % was dropped")
 
     def test_packets_cut_from_the_file_are_not(self) -> None:
         whole, holed = CAPTURES / "clean.pcap", self.directory / "holed.pcapng"

@@ -33,7 +33,7 @@ class CheckConfigTest(ProgramCase):
             self.assertEqual(self.check(text.replace("\n", "  \r\n").encode(encoding), 0), "")
 
     def test_what_is_no_file_is_refused(self) -> None:
-        for path, cause in ((self.directory, "directory"), ("/dev/zero", "limit"), ("absent", "No such file")):
+        for path, cause in (("/", "directory"), ("/dev/zero", "limit"), ("absent", "No such file")):
             self.assertIn(cause, run(ROCED, "--check-config", "--config", path, status=2).stderr)
 
     def test_bad_usage_exits_2(self) -> None:

@@ -21,7 +21,8 @@ class PageTest(ProgramCase):
     def test_a_storm_with_its_plots_events_and_incident(self) -> None:
         self.daemon.simulate("pfc-storm", "--fault-after", "3s")
         self.daemon.ctl("freeze", "ens2np0", "--reason", "<img src=x>")
-        incident = wait_for("an incident", lambda: self.daemon.api("incidents")["incidents"])[0]
+        wait_for("an incident", lambda: len(self.daemon.api("incidents")["incidents"]))
+        incident = self.daemon.api("incidents")["incidents"][0]
         page = self.render()
         self.assertEqual(len(re.findall(r">ens\dnp0</button>", page)), 8)
         for text in ('class="badge bad">pfc_storm_source', "condition raised", "simulated",

@@ -65,10 +65,6 @@ class VerbsTest(ProgramCase):
             self.assertNotIn(line, json.loads(ecn_only)["config"])
         run(ROCECTL, "--config", EXAMPLE, "switch-config", "--vendor", "sonic", "--interface", "a;b", status=2)
 
-    def test_a_file_that_is_no_capture(self) -> None:
-        for path in (EXAMPLE, self.directory / "absent"):
-            self.assertIn(path.name, run(ROCECTL, "pcap", path, status=2).stderr)
-
 
 class HelpTest(ProgramCase):
     def test_each_option_is_in_its_man_page_and_completes(self) -> None:

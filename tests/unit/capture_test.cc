@@ -1,4 +1,4 @@
-// Sequence analysis. Decoding is tested against tshark, in tests/programs and the lab.
+// Sequence analysis. Decoding is tested against tshark, in tests/lab/check_capture.py.
 #include "agent/capture/report.h"
 #include "tests/support/matchers.h"
 
@@ -16,6 +16,10 @@ class Conversation {
   }
   Conversation& answer(std::uint32_t psn, std::uint8_t syndrome = 0) {
     return add({.opcode = capture::opcode::kAcknowledge, .psn = psn, .syndrome = syndrome}, false);
+  }
+  Conversation& responses(std::uint8_t opcode, std::initializer_list<std::uint32_t> psns) {
+    for (const std::uint32_t psn : psns) add({.opcode = opcode, .psn = psn, .bytes = 1024}, false);
+    return *this;
   }
   // The totals that are not zero, and the first cause.
   [[nodiscard]] std::string findings() const {
@@ -61,6 +65,20 @@ TEST(Capture, AHoleThatWasSentAgainIsLossAcrossTheWrapToo) {
       Conversation().writes({0xfffffe, 0}).answer(0xffffff, kSequenceNak).writes({0xffffff, 0}).findings(),
       "gaps=1 lost_on_wire=1 naks_sequence=1 retransmissions=2 loss");
   EXPECT_EQ(Conversation().writes({1, 3, 2, 3}).findings(), "gaps=1 lost_on_wire=1 retransmissions=2 loss");
+}
+
+TEST(Capture, ALostFirstResponseDoesNotCountTheWritesBeforeIt) {
+  using namespace capture::opcode;
+  Conversation talk;
+  talk.read(1, 1024).responses(kReadOnly, {1}).writes({2, 3, 4}).read(5, 3072).responses(kReadMiddle, {6});
+  EXPECT_EQ(talk.findings(), "gaps=1 undecided=1 fine");
+}
+
+TEST(Capture, RepeatingALaterReadAcknowledgesNothing) {
+  using namespace capture::opcode;
+  Conversation talk;
+  talk.writes({0}).read(1, 6144).read(7, 1024).responses(kReadFirst, {1}).responses(kReadMiddle, {3, 5});
+  EXPECT_EQ(talk.read(2, 5120).read(7, 1024).findings(), "gaps=2 lost_on_wire=2 retransmissions=2 loss");
 }
 
 TEST(Capture, AnOvertakenPacketIsReordering) {

@@ -45,6 +45,12 @@ TEST(Config, FilesAsPeopleSaveThemWork) {
   EXPECT_EQ(config.profiles.at("p"),
             (Profile{{"mtu", scalar(4200)}, {"trust", scalar(1)}, {"max_rate", {{1, 2'000'000}}}}));
   EXPECT_TRUE(parse_config("# nothing\n").config.valid);
+  EXPECT_TRUE(config_of("# ends in a lone CR\rlldp: true\r").lldp);
+}
+
+TEST(Config, AnInvisibleCauseIsNamed) {
+  EXPECT_THAT(problems_in("idle:\n  for: 1s\n\tfloor: 1Mbit\n"), HasSubstr("line 3 is indented with a tab"));
+  EXPECT_THAT(problems_in("lldp:\xc2\xa0yes\nidle: {}\n"), HasSubstr("line 1 has a no-break space"));
 }
 
 TEST(Config, AnchorsAndMergesWork) {

@@ -125,9 +125,10 @@ class EtsSetting : public Setting {
     }
     const dcb::Pfc pfc = nic.dcb_part(&dcb::State::pfc).value_or({});
     Status status = nic.write_dcb(ets);
+    if (!status) return status;
     const bool queues_moved =
         nic.driver().pfc_follows_ets && pfc.enabled != 0 && ets.class_of != old->class_of;
-    return status && queues_moved ? nic.write_dcb(pfc) : status;
+    return queues_moved ? nic.write_dcb(pfc) : Status();
   }
 };
 

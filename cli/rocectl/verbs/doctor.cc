@@ -24,7 +24,8 @@ void print_audit(const Json& report) {
     rows.push_back({{result, tone},
                     text_of(check.at("check")),
                     join(subjects, ", ") + (subjects.empty() ? "" : ": ") + text_of(check.at("message"))});
-    if (check.at("remedy") != "") rows.push_back({"", "", {"Remedy: " + text_of(check.at("remedy")), tone}});
+    if (!text_of(check.at("remedy")).empty())
+      rows.push_back({"", "", {"Remedy: " + text_of(check.at("remedy")), tone}});
   }
   const Json& summary = report.at("summary");
   fmt::print("{}\n{} passed, {} warned, {} failed, {} skipped\n", format_table(rows),

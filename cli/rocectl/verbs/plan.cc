@@ -11,7 +11,7 @@ void print_port_plan(const Json& port) {
                change.at("disruptive") == true ? toned(" [disruptive]", Tone::bad) : "");
     fmt::print("{}{}", wrapped("      - ", text_of(change.at("before"))),
                wrapped("      + ", text_of(change.at("after"))));
-    if (change.at("held") != "")
+    if (!text_of(change.at("held")).empty())
       fmt::print("{}", wrapped("      held: ", text_of(change.at("held_because"))));
   }
   for (const Json& setting : port.at("settings")) {

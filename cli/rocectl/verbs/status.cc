@@ -10,7 +10,7 @@ std::vector<std::string> node_notes(const Json& status) {
   if (status.at("last_reload_ok") == false)
     notes.emplace_back("the last reload was refused; see `rocectl events`");
   if (status.at("discovery_stale") == true) notes.emplace_back("the list of ports cannot be refreshed");
-  if (status.at("journal_error") != "")
+  if (!text_of(status.at("journal_error")).empty())
     notes.push_back("repairs are stopped: " + text_of(status.at("journal_error")));
   return notes;
 }
