@@ -2,7 +2,8 @@ add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initi
                     -fstack-protector-strong $<$<BOOL:${ROCED_WERROR}>:-Werror>
                     $<$<CONFIG:Release>:-U_FORTIFY_SOURCE> $<$<CONFIG:Release>:-D_FORTIFY_SOURCE=2>)
 # libstdc++ 12's stable_sort uses what it has itself deprecated, and clang blames the caller.
-add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
+# libibverbs mixes two enumerations in a macro.
+add_compile_options("$<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations;-Wno-deprecated-enum-enum-conversion>")
 add_link_options(LINKER:--gc-sections,--as-needed,-z,relro,-z,now)
 
 # roced_layer(NAME [PROGRAM] FOLDERS folder... [USES layer...] [LINKS library...])

@@ -80,6 +80,7 @@ constexpr auto kCounterRows = std::to_array<CounterRow>({
   {.metric = "roce_priority_host_discards_total", .help = "Packets that a shared-buffer NIC dropped for this host, by priority.",
    .signal = Signal::priority_discards, .ethtool = "{rx|}_prio{p}_buf_discard+{rx|}_prio{p}_cong_discard"},
   {.metric = "roce_port_discards_total", .help = "Packets that the port dropped, of all priorities together.",
+   .signal = Signal::port_discards,
    .ethtool = "{rx|tx}_discards_phy {rx|tx}_stat_discard {rx|}_dropped.nic brb_{discards|} frames_{rx|}_dropped",
    .port_file = "port_{|xmit}_discards"},
   {.metric = "roce_rdma_discards_total", .help = "Packets that the RDMA engine dropped.",

@@ -31,6 +31,7 @@ class Survey {
       port.function_devices = functions_by_parent_[port.pci];
       port.has_hidden_functions = count_bound_functions(port.pci) > port.function_devices.size();
     }
+    share_functions_in_bonds();
     return std::move(found_);
   }
 
@@ -134,6 +135,15 @@ class Survey {
     for (const std::string& name : sysfs::list(host_, directory + "/ports")) {
       if (const auto number = parse_unsigned(name)) add_port(base, static_cast<std::uint32_t>(*number));
     }
+    // In switchdev mode the device has a port for every VF that could exist, most with no representor.
+    const bool has_uplink = std::ranges::any_of(found_.ports, [&](const Port& port) {
+      const Link* link = port.device.name == device.name ? find_link(port.ifindex, &Link::index) : nullptr;
+      return link != nullptr && glob_match("p[0-9]*", link->phys_port_name);
+    });
+    std::erase_if(found_.ports, [&](const Port& port) {
+      return has_uplink && port.device.name == device.name && port.link_layer == "Ethernet" &&
+             port.ifindex == 0;
+    });
   }
 
   void add_port(Port port, std::uint32_t number) {
@@ -175,6 +185,21 @@ class Survey {
         if (!excluded(member)) shared.aliases.push_back(member.netdev);
       }
       found_.ports.insert(found_.ports.end(), members.begin(), members.end());
+    }
+  }
+
+  // Under LAG, each member's VFs use every member's wire.
+  void share_functions_in_bonds() {
+    const std::vector<Port> before = found_.ports;
+    for (Port& port : found_.ports) {
+      for (const Port& member : before) {
+        if (!member.is_bond_member() || member.rdma_side || member.bond_index != port.bond_index ||
+            member.pci == port.pci)
+          continue;
+        port.function_devices.insert(port.function_devices.end(), member.function_devices.begin(),
+                                     member.function_devices.end());
+        port.has_hidden_functions = port.has_hidden_functions || member.has_hidden_functions;
+      }
     }
   }
 

@@ -27,12 +27,16 @@ Result<NamedValues> RdmaCollector::read_files(HostReader& host, const std::strin
   for (const std::string& name : selection.wanted) {
     const std::string path = std::string(directory).append("/").append(name);
     const auto failing = failing_files_.find(path);
-    if (failing != failing_files_.end() && host.now() < failing->second.retry) continue;
+    if (failing != failing_files_.end() && host.now() < failing->second.retry) {
+      failure = failing->second.error;
+      continue;
+    }
     const auto text = host.read_file(path);
     if (!text) {
       FailingFile& file = failing_files_[path];
       file.pause = std::clamp<Duration>(file.pause * 2, 2s, 10min);
       file.retry = host.now() + file.pause;
+      file.error = text.error();
       file_errors_.push_back(failure.emplace(text.error()));
       continue;
     }

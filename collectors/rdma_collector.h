@@ -22,6 +22,7 @@ class RdmaCollector {
   struct FailingFile {
     Instant retry;
     Duration pause{};
+    Error error;
   };
   // The files of a directory that are worth opening, in the order to open them.
   struct Selection {

@@ -5,8 +5,8 @@ target_compile_definitions(test_support PUBLIC ROCED_SOURCE_DIR="${PROJECT_SOURC
 roced_layer(unit-tests PROGRAM FOLDERS tests/unit USES test_support LINKS GTest::gtest_main)
 roced_layer(sim-tests PROGRAM FOLDERS tests/sim USES test_support LINKS GTest::gtest_main)
 roced_layer(conformance-tests PROGRAM FOLDERS tests/conformance USES test_support LINKS GTest::gtest_main)
-# Optimising the tests' own code takes longer than running it.
-foreach(tests unit-tests sim-tests conformance-tests)
+# Optimising these takes longer than running them.
+foreach(tests unit-tests conformance-tests)
   target_compile_options(${tests} PRIVATE -O0 -U_FORTIFY_SOURCE)
 endforeach()
 

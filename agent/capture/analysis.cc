@@ -91,6 +91,7 @@ void Analysis::add_request(Flow& flow, const RocePacket& packet) {
   if (!span_known) {
     // With the length cut off too, there is no telling where the next request should be.
     std::vector<std::uint32_t> skips;
+    skips.reserve(kPathMtus.size());
     for (const std::uint32_t possible : kPathMtus)
       skips.push_back(packet.read_length ? packets_for(*packet.read_length, possible) - 1
                                          : Sequence::kAnySkip);

@@ -109,6 +109,16 @@ Activity Activity::since(const Activity& earlier) const {
   return difference;
 }
 
+void mend_false_zeros(Sample& earlier, const Sample& before_drop, const Sample& later) {
+  for (Reading& reading : earlier.readings) {
+    if (reading.value != 0) continue;
+    const auto was = std::ranges::find(before_drop.readings, reading.key, &Reading::key);
+    const auto is = std::ranges::find(later.readings, reading.key, &Reading::key);
+    if (was != before_drop.readings.end() && is != later.readings.end() && is->value >= was->value)
+      reading.value = was->value;
+  }
+}
+
 Activity activity_between(const Sample& earlier, const Sample& later) {
   Activity activity{.seconds = to_seconds(later.time - earlier.time)};
   activity.amounts.reserve(later.readings.size());

@@ -23,6 +23,10 @@ struct Activity {
   [[nodiscard]] std::optional<double> total(Signal signal, Direction direction = Direction::none,
                                             std::uint8_t priorities = 0) const;
   [[nodiscard]] std::optional<double> rate(Signal signal, Direction direction = Direction::none) const;
+  // By priority where the driver counts them so. The port's total overlaps those.
+  [[nodiscard]] Signal discards() const {
+    return total(Signal::priority_discards) ? Signal::priority_discards : Signal::port_discards;
+  }
   [[nodiscard]] bool any_pause() const;
   // The share of time that the most paused priority was paused, by PFC or global pause. Without a time
   // counter it is estimated from frames, each taken to pause for the longest that a frame can.
@@ -34,6 +38,9 @@ struct Activity {
   // What was added to a running total since it was `earlier`.
   [[nodiscard]] Activity since(const Activity& earlier) const;
 };
+
+// A failed firmware read can show as 0. Gives a counter that is back in `later` its old value in `earlier`.
+void mend_false_zeros(Sample& earlier, const Sample& before_drop, const Sample& later);
 
 // A counter missing from either sample, or one that restarted, is left out.
 Activity activity_between(const Sample& earlier, const Sample& later);

@@ -99,7 +99,10 @@ void CounterDetector::examine_cnps(const Activity& activity, const DetectorConte
                                    Conditions& conditions) {
   constexpr double kSecondsToLearn = 10;
   constexpr double kSecondsRemembered = 300;
-  const Threshold& threshold = context.config[Condition::cnp_spike];
+  Threshold threshold = context.config[Condition::cnp_spike];
+  // A packet rate from a longer interval is out of date when a job starts, so wait for the next one.
+  if (!activity.total(Signal::rdma_packets) && context.other_seconds > 1.5 * activity.seconds)
+    threshold.raise_after = std::max(threshold.raise_after, from_seconds(1.5 * context.other_seconds));
   std::optional<Finding> worst;
   for (const bool inbound : {true, false}) {
     const auto cnps = activity.rate(inbound ? Signal::cnp_sent : Signal::cnp_handled);

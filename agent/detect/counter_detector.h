@@ -17,6 +17,7 @@ struct DetectorContext {
   std::optional<double> rx_packets_per_second;
   std::optional<double> tx_packets_per_second;
   std::optional<double> rdma_bytes_per_second;
+  double other_seconds = 0;  // that those were measured over
 };
 
 // The conditions that come from counters. Given fresh activity only, so stale data changes nothing.

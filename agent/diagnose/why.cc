@@ -201,6 +201,7 @@ std::vector<Cause> explain(const Json& port, const Json& evidence) {
               "read the drop counters along the path; `rocectl switch-config` lists the commands")
           .rate("retransmissions", 1, kSymptom, "NAKs and timeouts")
           .rate("out_of_sequence", 1, kSymptom, "gaps in what arrives")
+          .rate("discards", 1, kSymptom, "packets dropped by the port")
           .condition("lossless_discards", kSymptom)
           .condition("retransmissions", kMinor)
           .done(),

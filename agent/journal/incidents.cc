@@ -24,6 +24,12 @@ std::string incident_name(WallTime time, const std::string& port, const std::str
   return name;
 }
 
+bool is_incident_of(const std::string& name, const std::string& port) {
+  std::string part = "Z-" + port + "-";
+  std::ranges::replace_if(part, std::not_fn(fits_file_name), '_');
+  return name.find(part) != std::string::npos;
+}
+
 Status save_incident(Storage& storage, const std::string& name, const std::string& text, std::size_t keep) {
   Status status = storage.claim();
   if (status) status = storage.replace(incident_path(name), text);

@@ -25,7 +25,7 @@ void start(const std::string& name) {
 }
 
 void stop() {
-  current_logger.reset();
+  const auto outlives_its_thread = std::move(current_logger);
   spdlog::shutdown();
 }
 

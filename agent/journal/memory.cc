@@ -66,6 +66,7 @@ PortMemory decode_port(const Json& json, bool same_boot) {
   port.used_ifindex = json.at("used_ifindex");
   port.rollout_due = decode_time<Instant>(json.at("rollout_due_ms"));
   port.failed_undo = json.at("failed_undo");
+  port.awaits_carrier = json.at("awaits_carrier");
   for (const auto& [name, budget] : json.at("budgets").items()) port.budgets[name] = decode_budget(budget);
   return port;
 }
@@ -82,7 +83,8 @@ std::string encode_memory(const Memory& memory) {
     ports[id] = {{"incarnation", port.incarnation},      {"used_ifindex", port.used_ifindex},
                  {"profile_hash", port.profile_hash},    {"rollout_due_ms", encode_time(port.rollout_due)},
                  {"budgets", std::move(budgets)},        {"originals", std::move(originals)},
-                 {"freeze", encode_freeze(port.freeze)}, {"failed_undo", port.failed_undo}};
+                 {"freeze", encode_freeze(port.freeze)}, {"failed_undo", port.failed_undo},
+                 {"awaits_carrier", port.awaits_carrier}};
   }
   return dump_json({{"version", kMemoryVersion},
                     {"boot_id", memory.boot_id},

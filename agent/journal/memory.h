@@ -18,6 +18,7 @@ struct PortMemory {
   Profile originals;  // as they were before the first write
   std::optional<Freeze> freeze;
   std::string failed_undo;
+  bool awaits_carrier = false;  // a repair took the link down while the port was in use
 };
 
 // What the agent must not forget when it restarts: state.json.

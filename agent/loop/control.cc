@@ -21,6 +21,12 @@ bool changes_something(const std::string& verb) {
   return verb == "apply" || verb == "rollback" || verb == "freeze" || verb == "thaw";
 }
 
+// Anyone may ask, so only a privileged caller gets the part of the read budget that events use.
+void ask_for_read(SourceState& source, Instant now, bool privileged) {
+  source.urgent = source.urgent || privileged;
+  source.due = std::min(source.due, now);
+}
+
 Duration seconds_field(const Json& request, double longest) {
   return from_seconds(std::clamp(request.value("seconds", 0.0), 0.0, longest));
 }
@@ -65,10 +71,11 @@ void Control::dispatch(const Json& request, const Caller& caller) {
   } else if (verb == "plan") {
     plan(ports, caller);
   } else if (verb == "watch") {
-    watch(ports, seconds_field(request, 600), caller);
-  } else if (verb == "apply" || verb == "rollback") {
-    order(ports,
-          {verb == "apply" ? Purpose::apply : Purpose::rollback, request.value("allow_disruptive", false)},
+    watch(node_.with_whole_bonds(ports), seconds_field(request, 600), caller);
+  } else if (verb == "apply") {
+    order(ports, {Purpose::apply, request.value("allow_disruptive", false)}, caller);
+  } else if (verb == "rollback") {
+    order(node_.with_whole_bonds(ports), {Purpose::rollback, request.value("allow_disruptive", false)},
           caller);
   } else if (verb == "freeze" && !name.empty() && ports.front()->port.id.starts_with("expected/")) {
     refuse(caller, name + " has not appeared yet, so it cannot be frozen by itself; freeze the node");
@@ -131,9 +138,7 @@ void Control::plan(const Ports& ports, const Caller& caller) {
   std::vector<std::uint64_t> needed;
   for (const PortHandle& port : ports) {
     SourceState& settings = port->source(Source::settings);
-    // Anyone may ask, so only a privileged caller gets the part of the read budget that events use.
-    settings.urgent = settings.urgent || caller.privileged;
-    settings.due = std::min(settings.due, node_.now());
+    ask_for_read(settings, node_.now(), caller.privileged);
     needed.push_back(port->observations + (settings.in_flight_since ? 2 : 1));
   }
   const auto all_read = [this, ports, needed] {
@@ -149,17 +154,34 @@ void Control::plan(const Ports& ports, const Caller& caller) {
 }
 
 void Control::watch(const Ports& ports, Duration period, const Caller& caller) {
+  constexpr Duration kLongestOvertime = 8s;
+  const Instant begin = node_.now();
   std::map<std::string, std::pair<PortHandle, Checkpoint>> starts;
-  for (const PortHandle& port : ports) starts[port->port.id] = {port, port->checkpoint(node_.now())};
-  waiting_.push_back({caller, node_.now() + period, [] { return false; },
-                      [this, ports, starts] {
-                        Json status = status_of(ports);
-                        for (Json& port : status["ports"]) {
-                          const auto& [state, start] = starts.at(port["id"]);
-                          port["evidence"] = gather_evidence(node_, *state, start);
-                        }
-                        return status;
-                      }});
+  for (const PortHandle& port : ports) starts[port->port.id] = {port, port->checkpoint(begin)};
+  // With a long or stretched interval, no sample may have fallen into the period.
+  const auto all_sampled = [this, ports, begin, privileged = caller.privileged] {
+    bool sampled = true;
+    for (const PortHandle& port : ports) {
+      for (const Source source : {Source::rdma, Source::ethtool}) {
+        SourceState& state = port->source(source);
+        const bool has_sample = port->feeds.contains(source) && port->feeds.at(source).last &&
+                                port->feeds.at(source).last->time > begin;
+        if (has_sample || !node_.has_source(*port, source) || node_.stale(*port, source)) continue;
+        if (state.last_start <= begin) ask_for_read(state, node_.now(), privileged);
+        sampled = sampled && state.last_start > begin && !state.in_flight_since;
+      }
+    }
+    return sampled;
+  };
+  const auto answer = [this, ports, starts] {
+    Json status = status_of(ports);
+    for (Json& port : status["ports"]) {
+      const auto& [state, start] = starts.at(port["id"]);
+      port["evidence"] = gather_evidence(node_, *state, start);
+    }
+    return status;
+  };
+  waiting_.push_back({caller, begin + period + kLongestOvertime, all_sampled, answer, begin + period});
 }
 
 void Control::order(const Ports& ports, Order order, const Caller& caller) {
@@ -176,9 +198,13 @@ void Control::order(const Ports& ports, Order order, const Caller& caller) {
   const auto shared = std::make_shared<Order>(std::move(order));
   for (const PortHandle& port : ports) {
     const bool rolls_back = shared->purpose == Purpose::rollback;
-    if (!port->present || (rolls_back ? node_.memory_of(*port).originals : port->profile).empty()) continue;
-    // Frozen first, or the agent would repair what is being rolled back.
-    if (rolls_back) freeze({port}, false, {"rolled back", node_.env.runtime.wall_time(), std::nullopt});
+    const PortMemory& memory = std::as_const(node_).memory_of(*port);
+    const bool has_work = port->present && !(rolls_back ? memory.originals : port->profile).empty();
+    // Also a port with nothing to restore, which the profile may not have reached yet.
+    const bool stays_frozen = memory.freeze && !memory.freeze->until;
+    if (rolls_back && (has_work || !port->profile.empty()) && !stays_frozen)
+      freeze({port}, false, {"rolled back", node_.env.runtime.wall_time(), std::nullopt});
+    if (!has_work) continue;
     repairer_.call_off(*port);
     ++port->generation;  // a read under way was not made for this order
     port->order = shared;
@@ -220,6 +246,9 @@ void Control::freeze(const Ports& ports, bool whole_node, const Freeze& freeze) 
       node_.journal.record(port->event("freeze", message));
     }
     repairer_.call_off(*port);
+    for (const PortHandle& peer : node_.bond_peers(*port)) {
+      if (peer->port.is_bond()) repairer_.call_off(*peer);
+    }
   }
   node_.journal.memory_changed();
 }
@@ -259,8 +288,9 @@ Instant Control::tick() {
   Instant wake = kNever;
   waiting_.remove_if([&](const Waiting& waiting) {
     if (waiting.caller.gone && waiting.caller.gone()) return true;
-    if (node_.now() < waiting.deadline && !waiting.finished()) {
-      wake = std::min(wake, waiting.deadline);
+    const bool early = node_.now() < waiting.earliest;
+    if (early || (node_.now() < waiting.deadline && !waiting.finished())) {
+      wake = std::min(wake, early ? waiting.earliest : waiting.deadline);
       return false;
     }
     waiting.caller.reply(dump_json(waiting.answer()));

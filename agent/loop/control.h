@@ -24,6 +24,7 @@ class Control {
     Instant deadline;
     std::function<bool()> finished;
     std::function<Json()> answer;
+    Instant earliest;
   };
   using Ports = std::vector<PortHandle>;
 

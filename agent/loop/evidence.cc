@@ -22,7 +22,7 @@ constexpr auto kEvidenceRates = std::to_array<EvidenceRate>({
     {"cnps_handled", Signal::cnp_handled},
     {"cnps_ignored", Signal::cnp_ignored},
     {"storm_errors", Signal::storm_errors},
-    {"discards", Signal::priority_discards},
+
     {"out_of_buffer", Signal::out_of_buffer},
     {"out_of_sequence", Signal::out_of_sequence},
     {"retransmissions", Signal::retransmissions},
@@ -35,6 +35,17 @@ constexpr auto kEvidenceRates = std::to_array<EvidenceRate>({
     {"pcie_overflows", Signal::pcie_overflows},
     {"priority_bytes", Signal::priority_bytes},
 });
+
+// On an mlx5 bond, the CNPs are the bond's and the RDMA packets are its members'.
+void add_members_packets(const Node& node, const PortState& bond, std::map<std::string, double>& evidence) {
+  if (evidence.contains("rx_rdma_packets_per_second")) return;
+  for (const PortHandle& member : node.bond_peers(bond)) {
+    if (!member->feeds.contains(Source::ethtool)) continue;
+    const Activity& seen = member->feeds.at(Source::ethtool).examined;
+    evidence["rx_rdma_packets_per_second"] += seen.rate(Signal::rdma_packets, Direction::rx).value_or(0);
+    evidence["tx_rdma_packets_per_second"] += seen.rate(Signal::rdma_packets, Direction::tx).value_or(0);
+  }
+}
 
 }  // namespace
 
@@ -51,6 +62,7 @@ std::map<std::string, double> gather_evidence(const Node& node, const PortState&
       if (const auto rate = activity.rate(wanted.signal, wanted.direction))
         evidence.emplace(std::string(wanted.name) + "_per_second", *rate);
     }
+    if (const auto rate = activity.rate(activity.discards())) evidence.emplace("discards_per_second", *rate);
     if (const auto share = activity.pause_share(Direction::rx, port.speed_mbit))
       evidence["rx_pause_share"] = *share;
     if (const auto share = activity.pause_share(Direction::tx, port.speed_mbit))
@@ -61,6 +73,7 @@ std::map<std::string, double> gather_evidence(const Node& node, const PortState&
       evidence["protected_bytes_per_second"] = *bytes / activity.seconds;
     }
   }
+  if (port.port.is_bond()) add_members_packets(node, port, evidence);
   const RingPoint peaks = port.ring.peaks_since(std::max(since.time, node.now() - Ring::kSpan));
   if (!std::isnan(peaks[Trace::rx_pause_share])) evidence["rx_pause_peak"] = peaks[Trace::rx_pause_share];
   if (!std::isnan(peaks[Trace::tx_pause_share])) evidence["tx_pause_peak"] = peaks[Trace::tx_pause_share];

@@ -21,6 +21,9 @@ std::string why_busy(const Node& node, const PortState& port) {
 // Connections outlive a flap, and a write in the middle of one could prolong it until they break.
 bool stays_down(const Node& node, const PortState& port) {
   constexpr Duration kLongestFlap = 5s;
+  // VFs go on using the wire while their parent's netdev is down.
+  if (port.usage.carries_traffic() || !port.port.function_devices.empty() || port.port.has_hidden_functions)
+    return false;
   const Duration needed =
       port.queue_pairs == 0 ? std::min(kLongestFlap, node.config.idle.period) : node.config.idle.period;
   return port.up() == false && node.now() - port.link_changed >= needed;
@@ -30,17 +33,7 @@ void add_bond_facts(const Node& node, const PortState& port, GateFacts& facts) {
   const int bond = port.port.bond_index;
   if (bond == 0) return;
   facts.in_bond = port.port.is_bond_member();
-  // A change to the bond itself reaches every member at once. A member that we have just disturbed is no
-  // help.
-  facts.last_working_member =
-      port.port.is_bond() || std::ranges::none_of(node.links, [&](const auto& entry) {
-        const Link& link = entry.second;
-        const bool disturbed = std::ranges::any_of(node.ports, [&](const auto& other) {
-          return other.second->port.ifindex == link.index && other.second->disturbance;
-        });
-        return link.master == bond && link.index != port.port.ifindex && link.up && link.serves_bond &&
-               !disturbed;
-      });
+  facts.last_working_member = !other_working_member(node, port);
   facts.bond_busy = facts.fresh ? "" : facts.busy;
   for (const auto& [id, other] : node.ports) {
     if (!facts.bond_busy.empty() || !other->present || other->port.bond_index != bond ||
@@ -57,17 +50,37 @@ struct PeerChanges {
   std::string held;
 };
 
-PeerChanges survey_peers(const std::vector<PortHandle>& peers) {
+// Once its part of a rollback is over, a peer plans towards its profile again, which is then beside the
+// point.
+std::string left_to_roll_back(const Node& node, const PortState& peer) {
+  if (!peer.observation) return {};
+  for (const Change& change :
+       make_plan(node.memory_of(peer).originals, *peer.observation, driver_named(peer.port.driver.driver))
+           .changes) {
+    if (change.protective()) return change.setting + " of " + peer.port.name();
+  }
+  return {};
+}
+
+PeerChanges survey_peers(const Node& node, const PortState& port, Purpose purpose) {
   PeerChanges found;
-  for (const PortHandle& peer : peers) {
+  for (const PortHandle& peer : node.bond_peers(port)) {
+    if (purpose == Purpose::rollback && peer->order.expired()) {
+      if (std::string left = left_to_roll_back(node, *peer); !left.empty()) found.held = std::move(left);
+      continue;
+    }
     if (!peer->observation && !peer->profile.empty()) return {Phase::prepare, true};
+    for (const SettingStatus& status : peer->plan.settings) {
+      if (hides_protection(status)) found.held = status.setting + " of " + peer->port.name();
+    }
     for (const Change& change : peer->plan.changes) {
       if (!change.protective()) continue;
       found.earliest = std::min(found.earliest.value_or(change.phase), change.phase);
       found.move_traffic = found.move_traffic || (peer->port.is_bond() && change.phase == Phase::move);
-      // Not a hold that passes by itself, nor the echo of one of ours.
+      // A member's hold reaches the other members through the bond, and must not echo back to it.
+      const bool echo = change.hold == "bond_peer" && !peer->port.is_bond();
       const bool lasting =
-          !change.hold.empty() && change.hold != "queued" && !change.hold.starts_with("bond_");
+          !change.hold.empty() && change.hold != "queued" && change.hold != "bond_order" && !echo;
       if (lasting) found.held = change.setting + " of " + peer->port.name();
     }
   }
@@ -117,6 +130,20 @@ std::string why_traffic_is_busy(const Node& node, const PortState& port) {
   return reason;
 }
 
+// A change to the bond itself reaches every member at once. A member that we have just disturbed is no help.
+std::optional<int> other_working_member(const Node& node, const PortState& port) {
+  if (!port.port.is_bond_member()) return std::nullopt;
+  for (const auto& [index, link] : node.links) {
+    if (link.master != port.port.bond_index || index == port.port.ifindex || !link.up || !link.serves_bond)
+      continue;
+    const auto is_disturbed = [member = index](const auto& other) {
+      return other.second->port.ifindex == member && other.second->disturbance;
+    };
+    if (std::ranges::none_of(node.ports, is_disturbed)) return index;
+  }
+  return std::nullopt;
+}
+
 bool is_fresh(const Node& node, const PortState& port) {
   const auto fresh = [&](const PortState& one) {
     return one.usage.fresh(one.port) && !(one.port.ethernet_side && node.stale(one, Source::ethtool)) &&
@@ -129,7 +156,7 @@ bool is_fresh(const Node& node, const PortState& port) {
 Plan gated_plan(Node& node, PortState& port, const Profile& targets, Purpose purpose) {
   if (!port.observation) return {};
   const Driver& driver = driver_named(port.port.driver.driver);
-  const PeerChanges peers = survey_peers(node.bond_peers(port));
+  const PeerChanges peers = survey_peers(node, port, purpose);
   Plan plan = make_plan(targets, *port.observation, driver, peers.move_traffic);
   if (plan.changes.empty()) return plan;
 

@@ -62,7 +62,11 @@ const PortMemory& Node::memory_of(const PortState& port) const {
 }
 
 std::optional<Freeze> Node::freeze_of(const PortState& port) const {
-  return memory_of(port).freeze ? memory_of(port).freeze : journal.memory().freeze;
+  if (memory_of(port).freeze) return memory_of(port).freeze;
+  for (const PortHandle& peer : bond_peers(port)) {
+    if (port.port.is_bond() && memory_of(*peer).freeze) return memory_of(*peer).freeze;
+  }
+  return journal.memory().freeze;
 }
 
 std::optional<Duration> Node::rollout_in(const PortState& port) const {
@@ -80,6 +84,15 @@ std::vector<PortHandle> Node::bond_peers(const PortState& port) const {
     }
   }
   return peers;
+}
+
+std::vector<PortHandle> Node::with_whole_bonds(std::vector<PortHandle> named) const {
+  for (std::size_t index = 0; index < named.size(); ++index) {
+    for (const PortHandle& peer : bond_peers(*named[index])) {
+      if (std::ranges::count(named, peer) == 0) named.push_back(peer);
+    }
+  }
+  return named;
 }
 
 std::vector<PortHandle> Node::ports_named(const std::string& name) const {

@@ -58,11 +58,13 @@ struct Node {
 
   PortMemory& memory_of(const PortState& port) { return journal.memory().ports[port.port.id]; }
   [[nodiscard]] const PortMemory& memory_of(const PortState& port) const;
-  // The port's own, or else the node's.
+  // The port's own, or else the node's. A bond is frozen with any member, since its writes reach them all.
   [[nodiscard]] std::optional<Freeze> freeze_of(const PortState& port) const;
   [[nodiscard]] std::optional<Duration> rollout_in(const PortState& port) const;
   // A bond's members, or a member's bond.
   [[nodiscard]] std::vector<PortHandle> bond_peers(const PortState& port) const;
+  // Adds the rest of each bond that shares one RDMA device, and so one ToS and one set of RDMA counters.
+  [[nodiscard]] std::vector<PortHandle> with_whole_bonds(std::vector<PortHandle> named) const;
   // By netdev, bond, RDMA device or PCI address. An empty name takes every port.
   [[nodiscard]] std::vector<PortHandle> ports_named(const std::string& name) const;
 

@@ -35,6 +35,7 @@ void reconcile_memory(Node& node, PortState& port, const Profile& previous) {
   if (std::exchange(memory.incarnation, incarnation) != incarnation) {
     memory.budgets.clear();
     memory.failed_undo.clear();
+    memory.awaits_carrier = false;
     node.journal.memory_changed();
   }
   // A bad file says nothing about which profile is wanted.

@@ -45,8 +45,9 @@ struct Collectors {
 // One source's stream of samples.
 struct Feed {
   std::optional<Sample> last;
-  Activity gathering;  // towards the next look by the detectors
-  Activity examined;   // their last look
+  std::optional<Sample> before_drop;  // the last one before a counter went down, lately
+  Activity gathering;                 // towards the next look by the detectors
+  Activity examined;                  // their last look
   Activity total;
 };
 

@@ -42,8 +42,7 @@ bool awaits_its_turn(const PortState& port) {
 // The earliest value of each entry wins.
 void keep_originals(Profile& originals, const Profile& found) {
   for (const auto& [name, value] : found) {
-    const bool whole = name == "trust" || name == "dcbx";
-    if (!whole || !originals.contains(name)) originals[name].insert(value.begin(), value.end());
+    if (name != "dcbx" || !originals.contains(name)) originals[name].insert(value.begin(), value.end());
   }
 }
 
@@ -111,7 +110,8 @@ void Repairer::advance(const PortHandle& port) {
     finish(*port);
   } else {
     if (!undoing) {
-      const Profile before = restore_profile(*change, *port->observation);
+      const Profile before =
+          restore_profile(*change, *port->observation, driver_named(port->port.driver.driver));
       if (repair.purpose != Purpose::rollback) keep_originals(node_.memory_of(*port).originals, before);
       keep_originals(repair.restore, before);
     }
@@ -138,6 +138,7 @@ void Repairer::begin_step(const PortHandle& port, const Change& change) {
       .read_back = names_to_read(node_, *port),
       .needs_link_down = relies_on_quiet && down,
       .needs_no_queue_pairs = relies_on_quiet && port->queue_pairs == 0,
+      .needs_working_member = change.disruptive ? other_working_member(node_, *port) : std::nullopt,
       .called_off = [flag = repair.called_off, &host = node_.env.host,
                      deadline = node_.now() + kDecisionLasts] { return *flag || host.now() > deadline; }};
   step.read_back.insert(change.setting);
@@ -224,7 +225,11 @@ void Repairer::end_step(const PortHandle& port, const Change& change, Event even
     store_settings_read(*port, {std::move(outcome.observation), {}, outcome.queue_pairs});
 
   if (outcome.kind == Kind::ok) {
-    if (counted) budgets[change.setting].record_success();
+    // Widening a mask is only half of its repair.
+    const auto& settings = port->plan.settings;
+    const auto status = std::ranges::find(settings, change.setting, &SettingStatus::setting);
+    if (counted && status != settings.end() && status->wanted == change.after)
+      budgets[change.setting].record_success();
     if (counted && repair.writes[change.setting] == 1) ++port->repair_counts[change.setting].ok;
   } else {
     fail(*port, change.setting, outcome.error.message, outcome.kind == Kind::refused);
@@ -318,6 +323,11 @@ Instant Repairer::tick() {
   for (const auto& [id, port] : node_.ports) {
     if (port->disturbance) wake = std::min(wake, follow_disturbance(port));
     if (port->up() == true) port->link_lost = false;
+    const bool awaits_carrier = port->link_lost || (port->disturbance && port->disturbance->takes_turn);
+    if (std::as_const(node_).memory_of(*port).awaits_carrier != awaits_carrier) {
+      node_.memory_of(*port).awaits_carrier = awaits_carrier;
+      node_.journal.memory_changed();
+    }
     if (port->repair && !port->repair->step_in_flight) advance(port);
   }
   return wake;

@@ -69,8 +69,7 @@ Json port_to_json(const PortSnapshot& port, Instant now, WallTime wall_time) {
            {"driver", identity.driver.driver},
            {"link_layer", identity.link_layer},
            {"profile", port.profile},
-           {"firmware",
-            identity.device.firmware.empty() ? identity.driver.firmware : identity.device.firmware},
+           {"firmware", identity.firmware()},
            {"mode", port.enforced ? "enforce" : "observe"},
            {"config", config_state(port)},
            {"busy_because", port.busy}}) {

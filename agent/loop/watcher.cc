@@ -25,7 +25,7 @@ RingPoint ring_point(const Activity& activity, const PortState& port, Instant no
   set(Trace::cnps_handled, activity.rate(Signal::cnp_handled));
   set(Trace::marks, activity.rate(Signal::ecn_marked));
   std::optional<double> errors;
-  for (const Signal signal : {Signal::crc_errors, Signal::symbol_errors, Signal::priority_discards,
+  for (const Signal signal : {Signal::crc_errors, Signal::symbol_errors, activity.discards(),
                               Signal::retransmissions, Signal::out_of_sequence, Signal::out_of_buffer}) {
     if (const auto rate = activity.rate(signal)) errors = errors.value_or(0) + *rate;
   }
@@ -35,6 +35,18 @@ RingPoint ring_point(const Activity& activity, const PortState& port, Instant no
 
 bool same_values(const Sample& one, const Sample& other) {
   return std::ranges::equal(one.readings, other.readings, {}, &Reading::value, &Reading::value);
+}
+
+// On a bnxt bond, only the bond counts RDMA bytes and only its members count bytes by priority.
+void add_members_priorities(const Node& node, const PortState& bond, Activity& activity) {
+  for (const PortHandle& member : node.bond_peers(bond)) {
+    if (!member->feeds.contains(Source::ethtool) || node.stale(*member, Source::ethtool)) continue;
+    const Activity& seen = member->feeds.at(Source::ethtool).examined;
+    for (Activity::Amount amount : seen.amounts) {
+      amount.value *= activity.seconds / seen.seconds;
+      if (amount.signal == Signal::priority_bytes) activity.amounts.push_back(amount);
+    }
+  }
 }
 
 // Steady DCQCN is healthy and goes on for days, so only a rise is worth sampling fast.
@@ -74,13 +86,17 @@ DetectorContext Watcher::context_for(const PortState& port, Source source) const
     const auto add = [](std::optional<double>& sum, std::optional<double> rate) {
       if (rate) sum = sum.value_or(0) + *rate;
     };
+    context.other_seconds = std::max(context.other_seconds, feed->second.examined.seconds);
     add(context.rx_packets_per_second, feed->second.examined.rate(Signal::rdma_packets, Direction::rx));
     add(context.tx_packets_per_second, feed->second.examined.rate(Signal::rdma_packets, Direction::tx));
     add(context.rdma_bytes_per_second, feed->second.examined.rate(Signal::rdma_bytes));
   };
   add_rates(port);
   if (port.port.is_bond()) {
-    for (const PortHandle& member : node_.bond_peers(port)) add_rates(*member);
+    for (const PortHandle& member : node_.bond_peers(port)) {
+      add_rates(*member);
+      context.meant_for_rdma |= protected_priorities(member->profile);
+    }
   }
   return context;
 }
@@ -106,7 +122,10 @@ void Watcher::on_sample(PortState& port, Source source, Sample sample) {
                       sample.time - feed.last->time < 1500ms && same_values(sample, *feed.last);
   if (repeat) return;
 
+  if (feed.before_drop && sample.time - feed.before_drop->time > 1min) feed.before_drop.reset();
+  if (feed.before_drop) mend_false_zeros(*feed.last, *feed.before_drop, sample);
   Activity activity = activity_between(*feed.last, sample);
+  if (activity.interrupted) feed.before_drop = feed.last;
   feed.last = std::move(sample);
   feed.total.extend(activity);
   const Instant now = node_.now();
@@ -125,6 +144,8 @@ void Watcher::on_sample(PortState& port, Source source, Sample sample) {
   if (feed.gathering.seconds < 0.85 * to_seconds(std::min<Duration>(node_.config.counter_interval, 1s)))
     return;
   feed.examined = std::exchange(feed.gathering, {});
+  if (port.port.is_bond() && feed.examined.total(Signal::rdma_bytes))
+    add_members_priorities(node_, port, feed.examined);
   if (!port.source(source).failing)
     port.detector.examine(feed.examined, context_for(port, source), port.conditions);
 }

@@ -157,9 +157,8 @@ void add_port_metrics(Families& out, const PortSnapshot& port) {
   out.set_port(identity);
   out.add("roce_port_info", 1,
           {printable(identity.driver.driver), printable(identity.driver.version),
-           printable(identity.device.firmware.empty() ? identity.driver.firmware : identity.device.firmware),
-           printable(identity.pci), printable(identity.link_layer), printable(port.profile),
-           port.enforced ? "enforce" : "observe"});
+           printable(identity.firmware()), printable(identity.pci), printable(identity.link_layer),
+           printable(port.profile), port.enforced ? "enforce" : "observe"});
   out.add("roce_port_declared", port.declared);
   add_link_metrics(out, port);
   add_counter_metrics(out, port);

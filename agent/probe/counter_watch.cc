@@ -39,7 +39,7 @@ Json CounterWatch::changes() {
                                      {"retransmissions", Signal::retransmissions},
                                      {"out_of_sequence", Signal::out_of_sequence},
                                      {"crc_errors", Signal::crc_errors},
-                                     {"discards", Signal::priority_discards},
+                                     {"discards", all.discards()},
                                      {"rdma_packets", Signal::rdma_packets}}) {
     if (const auto total = all.total(signal)) changes[name] = static_cast<std::uint64_t>(*total);
   }

@@ -24,6 +24,7 @@ struct Driver {
   bool takes_port_entries = true;  // APP selectors other than DSCP
 
   bool pfc_follows_ets = false;  // PFC must be written again after the class map changes
+  bool always_has_pfc = false;   // so a reply that leaves PFC out is a failed read
   bool has_cable_length = true;
   std::int64_t buffer_rounding = 1;  // a size may read back smaller by less than this
   std::int64_t (*round_rate)(std::int64_t kbit) = nullptr;

@@ -63,8 +63,7 @@ MaybeHold hold_for_group(const Plan& plan) {
   }
   const bool ends_global_pause = std::ranges::count(plan.changes, "global_pause", &Change::setting) > 0;
   for (const SettingStatus& status : plan.settings) {
-    if (status.state == SettingState::unreadable &&
-        find_setting(status.setting)->phase() != Phase::independent) {
+    if (hides_protection(status)) {
       return Hold{"unreadable", "held while " + status.setting + " cannot be read"};
     }
     if (ends_global_pause && status.setting == "pfc.priorities" &&
@@ -82,6 +81,11 @@ void set_hold(Change& change, const MaybeHold& hold) {
 }
 
 }  // namespace
+
+bool hides_protection(const SettingStatus& status) {
+  return status.state == SettingState::unreadable &&
+         find_setting(status.setting)->phase() != Phase::independent;
+}
 
 void apply_gate(Plan& plan, const GateFacts& facts, const Driver& driver) {
   bool host_has_dcbx = !facts.firmware_owns_dcbx;

@@ -45,6 +45,9 @@ struct GateFacts {
   std::map<std::string, Hold> blocked;  // by setting: over budget, or backing off
 };
 
+// True for a protective setting that cannot be read.
+bool hides_protection(const SettingStatus& status);
+
 // Marks each change that may not be made now. Pure.
 void apply_gate(Plan& plan, const GateFacts& facts, const Driver& driver);
 

@@ -27,6 +27,8 @@ SettingNames settings_to_read(const Profile& profile) {
   SettingNames names;
   for (const auto& [name, value] : profile) {
     names.insert(name);
+    if (name == "trust") names.insert("dscp");
+    if (name == "global_pause") names.insert("pfc.priorities");
     if (find_setting(name)->owner() == Owner::dcb)
       names.insert({"dcbx", "ets", "pfc.priorities", "global_pause"});
   }

@@ -108,6 +108,15 @@ void hold_pfc_without_ets(Changes& changes, const Observation& observation) {
   pfc->hold_detail = "this driver takes PFC only after ETS; add `ets` to the profile";
 }
 
+void hold_pause_beside_pfc(Changes& changes, const Observation& observation) {
+  const auto pause = find_change(changes, "global_pause");
+  if (pause == changes.end() || pause->after.at(0) == 0 ||
+      observation.scalar("pfc.priorities").value_or(0) == 0)
+    return;
+  pause->hold = "driver";
+  pause->hold_detail = "PFC is on, and cannot work beside it; add `pfc: {priorities: []}` to the profile";
+}
+
 }  // namespace
 
 Plan make_plan(const Profile& profile, const Observation& observation, const Driver& driver,
@@ -127,18 +136,29 @@ Plan make_plan(const Profile& profile, const Observation& observation, const Dri
   }
   put_in_safe_order(plan.changes, observation, driver, peer_moves_traffic);
   if (driver.pfc_follows_ets && !profile.contains("ets")) hold_pfc_without_ets(plan.changes, observation);
+  if (!profile.contains("pfc.priorities")) hold_pause_beside_pfc(plan.changes, observation);
   return plan;
 }
 
-Profile restore_profile(const Change& change, const Observation& observation) {
-  Profile restore = {{change.setting, change.before}};
-  // A PFC write clears global pause on mlx5 and ice, and a DSCP write can reset ETS and PFC on ice.
-  if (restore.contains("pfc.priorities") || restore.contains("dscp") || restore.contains("trust")) {
-    for (const char* name : {"global_pause", "ets", "pfc.priorities"}) {
-      const auto found = observation.values.find(name);
-      if (found != observation.values.end() && found->second) restore[name] = *found->second;
-    }
+Profile restore_profile(const Change& change, const Observation& observation, const Driver& driver) {
+  Profile restore;
+  const auto save = [&](const char* name) {
+    const auto found = observation.values.find(name);
+    if (found != observation.values.end() && found->second) restore[name] = *found->second;
+  };
+  // Trust is a view of the DSCP table. Saving both could give two originals that contradict each other.
+  if (change.setting == "trust") {
+    save("dscp");
+  } else {
+    restore[change.setting] = change.before;
   }
+  const bool resets_dcb = restore.contains("dscp") && driver.dscp_mode_fixes_ets;
+  if (resets_dcb) {
+    save("ets");
+    save("pfc.priorities");
+  }
+  // A PFC write ends global pause.
+  if (restore.contains("pfc.priorities") && observation.scalar("global_pause") > 0) save("global_pause");
   return restore;
 }
 

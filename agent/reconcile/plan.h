@@ -13,6 +13,6 @@ Plan make_plan(const Profile& profile, const Observation& observation, const Dri
                bool peer_moves_traffic = false);
 
 // The values that would take a change back, its side effects included.
-Profile restore_profile(const Change& change, const Observation& observation);
+Profile restore_profile(const Change& change, const Observation& observation, const Driver& driver);
 
 }  // namespace roced

@@ -53,7 +53,8 @@ void Usage::add(Source source, const Activity& activity, Instant now, const Idle
   const double rate = bytes * 8 / activity.seconds;
   count_bytes(usage, bytes);
   usage.seen_until = now;
-  if (rate > config.floor_bits_per_second) {
+  usage.above_floor = rate > config.floor_bits_per_second;
+  if (usage.above_floor) {
     usage.last_activity = fmt::format("the port carried {}bit/s", format_si(rate));
   } else if (activity.any_pause()) {
     usage.last_activity = "the port saw pause frames";

@@ -22,6 +22,7 @@ class Usage {
 
   [[nodiscard]] bool used() const { return used_; }
   [[nodiscard]] bool fresh(const Port& port) const { return !used_ && sees_all_traffic(port); }
+  [[nodiscard]] bool carries_traffic() const { return rdma_.above_floor || ethernet_.above_floor; }
   // Empty when idle.
   [[nodiscard]] std::string why_busy(const Port& port, const IdleConfig& config) const;
 
@@ -30,6 +31,7 @@ class Usage {
     std::optional<Instant> quiet_since;
     Instant seen_until;
     double bytes = 0;
+    bool above_floor = false;  // in the last sample
     std::string last_activity;
   };
   [[nodiscard]] bool sees_all_traffic(const Port& port) const;

@@ -12,6 +12,11 @@ Result<Link> confirm_still_wanted(WritableNic& nic, const Setting& setting, cons
   if (step.needs_link_down && link->up) return Error{EBUSY, "the link came up"};
   if (step.needs_no_queue_pairs && count_queue_pairs(nic.host(), step.port) != 0)
     return Error{EBUSY, "a queue pair connected"};
+  if (step.needs_working_member) {
+    const auto member = nic.host().link(*step.needs_working_member);
+    if (!member || !member->up || !member->serves_bond)
+      return Error{EBUSY, "the bond's other member stopped working"};
+  }
   const auto actual = setting.read(nic);
   if (!actual) return actual.error();
   if (setting.restore_point(step.change.after, *actual) != step.change.before ||

@@ -14,6 +14,7 @@ struct WriteStep {
   Profile planned_around;  // the other DCB settings, as the plan saw them
   bool needs_link_down = false;
   bool needs_no_queue_pairs = false;
+  std::optional<int> needs_working_member;  // of its bond, by ifindex
   std::function<bool()> called_off;
 };
 

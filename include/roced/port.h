@@ -68,6 +68,10 @@ struct Port {
   [[nodiscard]] bool is_bond_member() const { return bond_index != 0 && bond_index != ifindex; }
   // InfiniBand and iWARP ports are observed, never configured.
   [[nodiscard]] bool configurable() const { return link_layer == "Ethernet" && device.protocol != "iw"; }
+  // The version that `ethtool -i` gives, which is the one that vendors name. irdma has another of its own.
+  [[nodiscard]] std::string firmware() const {
+    return driver.firmware.empty() ? device.firmware : driver.firmware.substr(0, driver.firmware.find(' '));
+  }
   [[nodiscard]] std::string name() const {
     return netdev.empty() ? device.name.empty() ? pci : device.name + "/" + std::to_string(number) : netdev;
   }

@@ -32,6 +32,7 @@ enum class Signal : std::uint8_t {
   out_of_buffer,
   priority_bytes,
   priority_discards,
+  port_discards,
   rdma_bytes,
   rdma_packets,
   rdma_requests,

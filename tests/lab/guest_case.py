@@ -2,6 +2,8 @@
 
 import json
 import unittest
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -76,6 +78,14 @@ def rdma_statistics(device: str) -> dict[str, int]:
 def load_labnic(*nics: str, channels: int = 2) -> list[Nic]:
     run("/lab/guest/load-labnic", f"nics={','.join(nics)}", f"channels={channels}")
     return [Nic(number) for number in range(len(nics))]
+
+
+@contextmanager
+def bond_of_lab0_and_lab1() -> Iterator[None]:
+    sh("""ip link add bond1 up type bond mode active-backup miimon 100
+          for member in lab0 lab1; do ip link set $member down; ip link set $member master bond1; done""")
+    yield
+    sh("ip link delete bond1")
 
 
 def unload_labnic() -> None:

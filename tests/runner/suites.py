@@ -37,12 +37,13 @@ def fuzz(seconds: int) -> Suite:
 def standard() -> list[Suite]:
     in_lab = ("build", "prepare-lab")
     return [
+        Suite("prepare-lab", "tests/lab/prepare", cores=0),
         Suite("build", "cmake --build build -j2", cores=2),
-        Suite("prepare-lab", "tests/lab/prepare"),
-        Suite("package", "./dev package", ("build",)),
+        Suite("monitoring", f"{UNITTEST} monitoring.test_files monitoring.test_fleet", ("build",), 0),
         lab("lab-path", ("probe",), in_lab, start="pair", cores=2),
         lab("lab", LAB_CASES, in_lab),
-        Suite("monitoring", f"{UNITTEST} monitoring.test_files monitoring.test_fleet", ("build",), 0),
+        Suite("clang-tidy", "tests/runner/tidy"),
+        Suite("package", "./dev package", ("build",)),
         Suite("unit", "build/bin/unit-tests && build/bin/conformance-tests --gtest_filter='-Lab/*'",
               ("build",)),
         Suite("sim", "build/bin/sim-tests", ("build",)),
@@ -50,7 +51,6 @@ def standard() -> list[Suite]:
               ("build", "package")),
         Suite("capture", f"{UNITTEST} lab.check_capture", ("lab-path",)),
         lab("lab-systemd", ("systemd",), (*in_lab, "package"), host="LAB_INIT=systemd"),
-        Suite("clang-tidy", "tests/runner/tidy"),
         build("asan", "unit-tests sim-tests fuzzer roced"),
         build("tsan", "roced"),
         Suite("asan", "build/asan/bin/unit-tests && build/asan/bin/sim-tests --gtest_filter='Repair*:Why*' && "

@@ -117,6 +117,31 @@ TEST(Conditions, WrapsResetsLateSamplesAndClockStepsRaiseNothing) {
   EXPECT_THAT(rig.raised(), testing::Each("repair_deferred"));
 }
 
+TEST(Conditions, ACounterThatReadsZeroAndReturnsRaisesNothing) {
+  Rig rig({mlx5});
+  rig.nic().counts.discards[3] = 5000;
+  rig.settle(lossless());
+  for (const double discards : {0, 5000}) {
+    rig.nic().counts.discards[3] = discards;
+    rig.clock.run_for(3s);
+  }
+  EXPECT_THAT(rig.raised(), IsEmpty());
+}
+
+TEST(Conditions, AJobThatStartsBetweenStretchedReadsIsNoSpike) {
+  Rig rig({mlx5});
+  rig.settle(lossless());
+  rig.nic().faults.call_time = 200ms;
+  for (int round = 0; round < 20; ++round) {
+    rig.start_job(job_with(&sim::Load::cnps_handled, 30'000));
+    rig.clock.run_for(61s);
+    rig.start_job({.tx_bits = 1e9});
+    rig.clock.run_for(40s);
+  }
+  EXPECT_GT(rig.port().sources.at(1).interval, 5s);
+  EXPECT_THAT(rig.raised(), IsEmpty());
+}
+
 TEST(Conditions, LinksAreJudgedOnlyIfDeclaredOrOnceSeenUp) {
   Rig rig({mlx5, mlx5, mlx5});
   rig.host.set_cable(rig.nic(0), false);

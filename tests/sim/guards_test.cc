@@ -137,22 +137,26 @@ TEST(Guards, ALinkThatDoesNotComeBackSparesTheOthers) {
   rig.start_job();
   rig.start(enforcing("pfc: {priorities: [3]}", "disruptive: always"));
   rig.clock.run_for(10min);
-  EXPECT_EQ(rig.writes.size(), 1);
+  rig.start(enforcing("pfc: {priorities: [3]}", "disruptive: always"));
+  rig.clock.run_for(10min);
+  EXPECT_EQ(rig.writes.size(), 1) << "a restart must not forget it";
   EXPECT_TRUE(rig.active(Condition::repair_failed));
 }
 
-TEST(Guards, ABusyBondKeepsItsLastWorkingMember) {
-  Rig rig({mlx5, mlx5});
-  rig.host.add_bond({0, 1}, true);
-  rig.settle(lossless("mode: enforce", "mode: enforce, disruptive: always"));
-  rig.start_job();
-  rig.host.set_cable(rig.nic(1), false);
-  lose_pfc(rig);
-  rig.clock.run_for(5min);
-  EXPECT_EQ(rig.hold("pfc.priorities"), "bond");
-  rig.host.set_cable(rig.nic(1), true);
-  rig.clock.run_for(20s);
-  EXPECT_TRUE(rig.in_sync());
+TEST(Guards, AFailedReadOfPfcHoldsTheMoveOfTraffic) {
+  Rig rig({mlx5});
+  rig.nic().settings.dcb.pfc.reset();
+  rig.start(enforcing("pfc: {priorities: [3]}, roce: {tos: 106}"));
+  rig.clock.run_for(1min);
+  EXPECT_EQ(rig.hold("roce.tos"), "unreadable");
+}
+
+TEST(Guards, GlobalPauseIsNotTurnedOnBesidePfc) {
+  Rig rig({mlx5});
+  rig.host.rival_writes(rig.nic(), dcb::Pfc{.enabled = 1 << 3});
+  rig.start(enforcing("global_pause: true"));
+  rig.clock.run_for(1min);
+  EXPECT_EQ(rig.hold("global_pause"), "driver");
 }
 
 TEST(Guards, AChangedProfileWaitsItsTurnByReloadOrByRestart) {

@@ -51,6 +51,51 @@ TEST_P(EachDriver, RollbackRestoresWhatWasThereAndFreezes) {
   EXPECT_EQ(rig.hold("mtu"), "frozen");
 }
 
+TEST(Rollback, FreezesAPortThatTheProfileHasNotReachedYet) {
+  Rig rig({mlx5});
+  rig.start_job();
+  rig.start(enforcing("mtu: 4200"));
+  rig.clock.run_for(5s);
+  rig.ask({{"verb", "rollback"}});
+  rig.start_job({});
+  rig.clock.run_for(5min);
+  EXPECT_THAT(rig.writes, IsEmpty());
+}
+
+TEST(Rollback, LeavesAloneWhatTheAgentNeverWrote) {
+  Rig rig({mlx5});
+  rig.settle(enforcing("dscp: {26: 3}"));
+  rig.host.rival_writes(rig.nic(), dcb::Pfc{.enabled = 1 << 3});
+  rig.clock.run_for(5s);
+  rig.ask({{"verb", "rollback"}});
+  EXPECT_THAT(rig.nic().settings.dcb.apps, IsEmpty());
+  EXPECT_EQ(rig.nic().settings.dcb.pfc->enabled, 1 << 3);
+}
+
+TEST(Rollback, UndoesTrustAndALaterMapInOneWrite) {
+  Rig rig({mlx5});
+  rig.settle(enforcing("trust: dscp"));
+  rig.settle(enforcing("dscp: {26: 4}"));
+  const Json result = rig.ask({{"verb", "rollback"}});
+  EXPECT_THAT(result.at("left_undone"), IsEmpty());
+  EXPECT_EQ(result.at("writes").size(), 1);
+  EXPECT_THAT(rig.nic().settings.dcb.apps, IsEmpty());
+}
+
+TEST(Repair, BacksOffEvenWhenHalfOfEachTrySucceeds) {
+  Rig rig({mlx5});
+  rig.settle(enforcing("dscp: {26: 3}, pfc: {priorities: [3]}"));
+  const auto refuse_narrowing = [&] {
+    const auto newest = read_journal(rig.storage, 1).value_or({});
+    rig.nic().faults.write_errno = !newest.empty() && newest[0].value("after", "") == "[4]" ? EIO : 0;
+    return false;
+  };
+  rig.start(enforcing("dscp: {26: 4}, pfc: {priorities: [4]}") + "intervals: {counters: 15s}");
+  rig.clock.run_until(refuse_narrowing, 1h);
+  const auto failed = [](const Json& write) { return write.at("result") == "failed"; };
+  EXPECT_EQ(std::ranges::count_if(rig.journal("write"), failed), 5);
+}
+
 TEST(Repair, StartsWithin100MillisecondsOfADcbEvent) {
   Rig rig({mlx5});
   rig.settle(lossless());

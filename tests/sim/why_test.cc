@@ -64,6 +64,14 @@ TEST(Why, NamesTheRightCauseFirstLiveAndFromAnIncident) {
   EXPECT_GE(incidents, 10);
 }
 
+TEST(Why, TakesASampleWhenTheIntervalIsLongerThanTheWatch) {
+  Rig rig({sim::Personality::mlx5});
+  rig.start("intervals: {counters: 1h}");
+  rig.start_job({.out_of_buffer = 500});
+  const Json port = rig.ask({{"verb", "watch"}, {"seconds", 2}}).at("ports").at(0);
+  EXPECT_EQ(first_cause(port, port.at("evidence")), "no_receives");
+}
+
 TEST(Why, EveryScenarioHasADiagnosis) {
   for (const sim::Scenario& scenario : sim::scenarios()) {
     EXPECT_GT(std::ranges::count(kDiagnoses, scenario.name, &Diagnosis::scenario), 0) << scenario.name;

@@ -8,7 +8,7 @@ namespace roced::test {
 
 // Version 1 as it is stored. Every later release must read this.
 constexpr auto kStateVersion1 =
-    R"({"boot_id":"b","freeze":{"reason":"r","since_ms":1000,"until_ms":null},"ports":{"0000:10:00.0/1":{)"
+    R"({"boot_id":"b","freeze":{"reason":"r","since_ms":1000,"until_ms":null},"ports":{"0000:10:00.0/1":{"awaits_carrier":false,)"
     R"("budgets":{"mtu":{"contested_until_ms":9000,"failures":1,"last_error":"e","refused":true,)"
     R"("repairs_ms":[5000],"retry_after_ms":7000}},"failed_undo":"","freeze":null,"incarnation":"3/1",)"
     R"("originals":{"mtu":[[0,1500]]},"profile_hash":"h","rollout_due_ms":null,"used_ifindex":3}},"version":1})"

@@ -55,7 +55,10 @@ void check_functions(const Audit& audit, CheckResults& results) {
           audit.host.exists(directory + "/physfn"))
         continue;
       const bool is_network = sysfs::text(audit.host, directory + "/class").starts_with("0x02");
-      if (is_network && sysfs::list(audit.host, directory + "/infiniband").empty())
+      const Port named{.pci = function, .aliases = sysfs::list(audit.host, directory + "/net")};
+      const bool excluded = std::ranges::any_of(
+          audit.config.exclude, [&](const Selector& selector) { return selector.matches(named); });
+      if (is_network && !excluded && sysfs::list(audit.host, directory + "/infiniband").empty())
         lacking.push_back(function);
     }
     const Verdicts verdicts(results, "card_functions", card + "*");
@@ -91,6 +94,10 @@ void check_modules(const Audit& audit, CheckResults& results) {
     if (!audit.host.exists(std::string("/sys/module/") + module)) missing.emplace_back(module);
   }
   const Verdicts verdicts(results, "modules");
+  if (!audit.host.exists("/sys/module")) {
+    verdicts.skip("this copy of sysfs has no list of modules");
+    return;
+  }
   if (missing.empty()) {
     verdicts.pass("ib_uverbs, rdma_cm and rdma_ucm are loaded");
     return;

@@ -11,7 +11,7 @@ namespace {
 
 double to_dbm(double milliwatts) { return 10 * std::log10(std::max(milliwatts, 1e-4)); }
 
-void judge_module(const ModuleLevels& module, const Verdicts& verdicts) {
+void judge_module(const ModuleLevels& module, bool link_up, const Verdicts& verdicts) {
   // Lanes that the link does not use are dark, so only lit ones are judged.
   constexpr double kDarkMilliwatts = 0.001;
   std::vector<std::string> levels;
@@ -31,6 +31,8 @@ void judge_module(const ModuleLevels& module, const Verdicts& verdicts) {
     verdicts.fail(message + ": below the module's alarm level", clean);
   } else if (module.celsius_alarm > 0 && module.celsius >= module.celsius_alarm) {
     verdicts.fail(message + ": above the module's alarm temperature", cool);
+  } else if (!link_up && levels.size() < module.rx_milliwatts.size()) {
+    verdicts.warn(message + ": the link is down, and some lanes are dark", clean);
   } else if (light == Outcome::warn) {
     verdicts.warn(message + ": below the module's warning level", clean);
   } else if (module.celsius_warning > 0 && module.celsius >= module.celsius_warning) {
@@ -52,7 +54,7 @@ void check_optics(const Audit& audit, CheckResults& results) {
     const auto module = read_module_levels(
         [&](EepromRange range) { return audit.host.module_eeprom(port.port.ifindex, range); });
     const Verdicts verdicts(results, "optics", port.port.name());
-    module ? judge_module(*module, verdicts) : verdicts.skip(module.error().message);
+    module ? judge_module(*module, port.up != false, verdicts) : verdicts.skip(module.error().message);
   }
 }
 

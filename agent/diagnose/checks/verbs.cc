@@ -4,6 +4,7 @@
 
 #include "agent/diagnose/doctor.h"
 #include "agent/reconcile/profile_facts.h"
+#include "collectors/sysfs.h"
 #include "roced/text.h"
 
 namespace roced {
@@ -51,6 +52,14 @@ void check_gids(const Audit& audit, const Port& port, const VerbsPort& verbs, co
   }
 }
 
+// In an active-backup bond of separate RDMA devices, the kernel gives the bond's GIDs to one member only.
+bool stands_by(const Audit& audit, const Port& port) {
+  if (!port.is_bond_member()) return false;
+  const std::string active =
+      sysfs::text(audit.host, sysfs::netdev(port.aliases.front()) + "/bonding/active_slave");
+  return !active.empty() && active != port.netdev;
+}
+
 }  // namespace
 
 void check_verbs(const Audit& audit, CheckResults& results) {
@@ -74,7 +83,12 @@ void check_verbs(const Audit& audit, CheckResults& results) {
     state.pass("ACTIVE");
     if (!port.configurable()) continue;
     check_roce_mtu(audit, snapshot, *verbs, {results, "roce_mtu", port.name()});
-    check_gids(audit, port, *verbs, {results, "gid", port.name()});
+    const Verdicts gids(results, "gid", port.name());
+    if (stands_by(audit, port)) {
+      gids.skip("the bond's addresses are on its active member");
+    } else {
+      check_gids(audit, port, *verbs, gids);
+    }
   }
 }
 

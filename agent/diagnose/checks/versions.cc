@@ -43,7 +43,7 @@ void check_versions(const Audit& audit, CheckResults& results) {
     const Port& port = snapshot.port;
     if (!snapshot.present || port.is_bond()) continue;
     const DriverInfo& info = port.driver;
-    const std::string firmware = port.device.firmware.empty() ? info.firmware : port.device.firmware;
+    const std::string firmware = port.firmware();
     const DoctorConfig& config = audit.config.doctor;
     check_minimum({results, "firmware", port.name()}, config.min_firmware, info.driver, firmware,
                   "min_firmware", "update the firmware with the vendor's tool, or `devlink dev flash`");

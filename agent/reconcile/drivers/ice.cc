@@ -12,6 +12,7 @@ Driver ice_driver() {
       .dscp_mode_fixes_ets = true,
       .positive_status_is_ok = true,
       .takes_port_entries = false,
+      .always_has_pfc = true,
       .has_cable_length = false,
   };
 }

@@ -23,6 +23,7 @@ Driver mlx5_driver() {
       .zero_returns_dcbx = true,
       .dscp_entry_replaces = true,
       .takes_port_entries = false,
+      .always_has_pfc = true,
       .buffer_rounding = 256,  // the cell is 128 bytes unless firmware says otherwise, and is not shown
       .round_rate = round_mlx5_rate,
   };

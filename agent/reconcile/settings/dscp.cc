@@ -132,7 +132,7 @@ class DscpSetting : public Setting {
   Status write(WritableNic& nic, const Value& wanted) const override { return write_dscp_table(nic, wanted); }
 };
 
-// Entry 0 is 1 for DSCP and 0 for PCP. The table follows from kTableEntry, so that it can be put back.
+// 1 for DSCP and 0 for PCP.
 class TrustSetting : public Setting {
  public:
   TrustSetting() : Setting("trust", Owner::dcb, Phase::move) {}
@@ -153,18 +153,7 @@ class TrustSetting : public Setting {
   Result<Value> read(Nic& nic) const override {
     const auto table = read_dscp_table(nic);
     if (!table) return table.error();
-    Value value = scalar(has_entries(*table) ? 1 : 0);
-    for (const auto& [dscp, mask] : *table) {
-      if (mask != 0) value[kTableEntry + dscp] = mask;
-    }
-    return value;
-  }
-  [[nodiscard]] bool matches(const Value& wanted, const Value& actual,
-                             const Driver& /*driver*/) const override {
-    return wanted.at(0) == actual.at(0);
-  }
-  [[nodiscard]] Value restore_point(const Value& /*wanted*/, const Value& actual) const override {
-    return actual;
+    return scalar(has_entries(*table) ? 1 : 0);
   }
   [[nodiscard]] bool disturbs(const Driver& /*driver*/, const Value& /*actual*/,
                               const Value& /*wanted*/) const override {
@@ -172,16 +161,13 @@ class TrustSetting : public Setting {
   }
 
   Status write(WritableNic& nic, const Value& wanted) const override {
-    Value table;
-    for (int dscp = 0; dscp < kDscpValues; ++dscp)
-      table[dscp] = wanted.contains(kTableEntry + dscp) ? wanted.at(kTableEntry + dscp) : 0;
     // With no map to go by, do as mlnx_qos does.
-    return write_dscp_table(
-        nic, wanted.at(0) != 0 && !has_entries(table) ? with_default({}, kDscpByClass) : table);
+    Value table = with_default({}, kDscpByClass);
+    if (wanted.at(0) == 0) {
+      for (auto& [dscp, mask] : table) mask = 0;
+    }
+    return write_dscp_table(nic, table);
   }
-
- private:
-  static constexpr int kTableEntry = 100;
 };
 
 }  // namespace

@@ -20,6 +20,8 @@ class PfcPrioritySetting : public Setting {
   }
   Result<Value> read(Nic& nic) const override {
     const auto pfc = nic.dcb_part(&dcb::State::pfc);
+    if (!pfc && nic.dcb() && nic.driver().always_has_pfc)
+      return Error{EIO, "the driver failed to report PFC"};
     return pfc ? Result(Value{{0, pfc->enabled}, {1, pfc->capacity}}) : pfc.error();
   }
   [[nodiscard]] bool disturbs(const Driver& /*driver*/, const Value& /*actual*/,

@@ -48,7 +48,8 @@ class OrderVerb : public Verb {
       for (const Json& write : result.at("writes")) fmt::print("{}", wrapped("", format_event(write)));
       for (const Json& line : undone) fmt::print("{}", wrapped("Not done: ", text_of(line)));
       if (undone.empty() && result.at("writes").empty()) fmt::print("Nothing to do.\n");
-      if (verb_ == "rollback" && !(result.at("writes").empty() && undone.empty()))
+      const auto frozen = [](const Json& port) { return !port.at("freeze").is_null(); };
+      if (verb_ == "rollback" && std::ranges::any_of(result.at("ports"), frozen))
         fmt::print("Frozen until `rocectl thaw`.\n");
     }
     return undone.empty() ? kFine : kFound;

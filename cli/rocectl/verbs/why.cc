@@ -14,13 +14,18 @@ Json explained(const Json& port, const Json& evidence) {
       unseen.push_back(text_of(setting.at("setting")) + " (" + text_of(setting.at("reason")) + ")");
   }
   if (port.at("present") == true && !evidence.contains("rx_pause_share"))
-    unseen.push_back("pauses (the port shows no pause counter)");
+    unseen.push_back("pauses (no pause counter could be sampled)");
   if (port.at("present") == true && !evidence.contains("cnps_sent_per_second"))
-    unseen.push_back("CNPs (the port shows no CNP counter)");
+    unseen.push_back("CNPs (no CNP counter could be sampled)");
   return {{"port", port.at("name")},
           {"causes", causes_to_json(explain(port, evidence))},
           {"evidence", evidence},
           {"not_seen", unseen}};
+}
+
+bool looks_unused(const Json& port) {
+  return port.at("present") == true && port.at("up") == false && port.at("declared") == false &&
+         port.at("conditions").empty();
 }
 
 void print_explanations(const Json& report) {
@@ -36,6 +41,8 @@ void print_explanations(const Json& report) {
     }
   }
   if (!fine.empty()) fmt::print("{}", wrapped("", "Nothing is wrong on " + join(fine, ", ") + "."));
+  if (const std::vector<std::string> unused = report.at("unused"); !unused.empty())
+    fmt::print("{}", wrapped("Down, and in no rule, so taken to be unused: ", join(unused, ", ")));
   for (const auto& [what, names] : unseen)
     fmt::print("{}", wrapped("Not seen: ", what + " on " + join(names, ", ")));
 }
@@ -50,13 +57,20 @@ class WhyVerb : public Verb {
   }
 
   int run(Session& session) override {
-    Json report = {{"ports", Json::array()}};
+    Json report = {{"ports", Json::array()}, {"unused", Json::array()}};
     if (period_ < 1s) throw CannotRun("--for must be at least 1s");
     if (incident_.empty()) {
       const Json watched = session.ask({{"verb", "watch"}, {"port", port_}, {"seconds", to_seconds(period_)}},
                                        Role::reader, period_ + 10s);
-      for (const Json& port : watched.at("ports"))
-        report["ports"].push_back(explained(port, port.at("evidence")));
+      const auto& ports = watched.at("ports");
+      const bool any_in_use = !std::ranges::all_of(ports, looks_unused);
+      for (const Json& port : ports) {
+        if (any_in_use && looks_unused(port)) {
+          report["unused"].push_back(port.at("name"));
+        } else {
+          report["ports"].push_back(explained(port, port.at("evidence")));
+        }
+      }
       if (report["ports"].empty()) throw CannotRun("there is no RDMA port; `rocectl doctor` may say why");
     } else {
       const Json incident = find_incident(session);
@@ -82,9 +96,13 @@ class WhyVerb : public Verb {
     std::string name = incident_;
     if (name == "latest") {
       std::vector<std::string> names = session.ask({{"verb", "incidents"}}).at("incidents");
-      std::erase_if(names, [&](const std::string& one) {
-        return !port_.empty() && one.find("Z-" + port_ + "-") == std::string::npos;
-      });
+      if (!port_.empty()) {
+        const Json ports = session.ask({{"verb", "status"}, {"port", port_}}).at("ports");
+        std::erase_if(names, [&](const std::string& one) {
+          return std::ranges::none_of(ports,
+                                      [&](const Json& port) { return is_incident_of(one, port.at("name")); });
+        });
+      }
       if (names.empty()) throw CannotRun("no incident has been saved");
       name = names.back();
     }

@@ -4,7 +4,7 @@ import signal
 
 from harness.commands import ROCED, background, run, sh, wait_for
 from harness.scrape import Scrape
-from lab.guest_case import BRISK, GuestCase, enforcing, load_labnic, rdma_statistics
+from lab.guest_case import BRISK, GuestCase, bond_of_lab0_and_lab1, enforcing, load_labnic, rdma_statistics
 
 RX = {"direction": "rx"}
 TX3 = {"direction": "tx", "priority": "3"}
@@ -107,8 +107,27 @@ class CountersTest(GuestCase):
         self.assertEqual(self.daemon.scrape().labels("roce_condition_episodes_total", "condition"),
                          ["pfc_storm_source", "pfc_storm_victim"])
         self.daemon.stop()
-        self.assertIn("slow_host", self.daemon.ctl("--config", self.daemon.config, "why", "lab0",
+        self.assertIn("slow_host", self.daemon.ctl("--config", self.daemon.config, "why", "labnic_0",
                                                    "--incident", "latest", status=1))
+
+    def test_the_wrong_priority_on_a_broadcom_bond(self) -> None:
+        members = load_labnic("bnxt", "bnxt+nordma")
+        self.enterContext(bond_of_lab0_and_lab1())
+        for member in members:
+            member.set("ethtool/rx_bytes_pri3", 7)
+            member.set("rate/ethtool/rx_bytes_pri0", 1e9)
+        members[0].set("rate/hw/rx_bytes", 2e9)
+        self.start(enforcing(rule="mode: observe"))
+        self.daemon.wait_for_condition("wrong_priority", netdev="bond1")
+
+    def test_why_sees_a_ports_own_drops_and_passes_over_an_unused_port(self) -> None:
+        dropping, _ = load_labnic("ice", "ice")
+        sh("ip link set lab1 carrier off")
+        dropping.set("rate/ethtool/rx_dropped.nic", 100)
+        self.start()
+        report = self.daemon.ctl_json("why", "--for", "1s", status=1)
+        self.assertEqual([[cause["cause"] for cause in port["causes"]] for port in report["ports"]], [["loss"]])
+        self.assertEqual(report["unused"], ["lab1"])
 
     def test_a_hung_driver_is_stale_and_stops_nothing_else(self) -> None:
         hung, other = load_labnic("mlx5", "mlx5")

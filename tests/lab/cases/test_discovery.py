@@ -4,7 +4,7 @@ import signal
 from pathlib import Path
 
 from harness.commands import sh
-from lab.guest_case import BRISK, GuestCase, enforcing, load_labnic, unload_labnic
+from lab.guest_case import BRISK, GuestCase, bond_of_lab0_and_lab1, enforcing, load_labnic, unload_labnic
 
 EVENTS_ONLY = "intervals: {counters: 1h, verify: 1h}\n"
 
@@ -32,10 +32,8 @@ class DiscoveryTest(GuestCase):
 
     def test_a_bond_has_the_rdma_counters_once_and_each_member_its_own_dcb(self) -> None:
         members = load_labnic("mlx5", "mlx5+nordma")
-        self.addCleanup(sh, "ip link delete bond1")
-        sh("""ip link add bond1 up type bond mode active-backup miimon 100
-              for member in lab0 lab1; do ip link set $member down; ip link set $member master bond1; done
-              ip link add link bond1 name bond1.7 type vlan id 7""")
+        self.enterContext(bond_of_lab0_and_lab1())
+        sh("ip link add link bond1 name bond1.7 type vlan id 7")
         self.settle(enforcing("mtu: 4200, pfc: {priorities: [3]}", match="netdev: bond1.7"))
         self.assertEqual([(nic.pfc(), nic.mtu()) for nic in members], [([3], 4200)] * 2)
         scrape = self.daemon.scrape()

@@ -1,7 +1,7 @@
 """What holds a repair back, on a real kernel."""
 
 from harness.commands import sh, wait_for
-from lab.guest_case import GuestCase, enforcing, load_labnic
+from lab.guest_case import GuestCase, bond_of_lab0_and_lab1, enforcing, load_labnic
 
 
 class GuardsTest(GuestCase):
@@ -34,10 +34,8 @@ class GuardsTest(GuestCase):
 
     def test_a_busy_bond_keeps_its_last_working_member(self) -> None:
         first, _ = load_labnic("mlx5", "mlx5+nordma")
-        self.addCleanup(sh, "ip link delete bond1")
-        sh("""ip link add bond1 up type bond mode active-backup miimon 100
-              for member in lab0 lab1; do ip link set $member down; ip link set $member master bond1; done
-              ip link set lab1 carrier off""")
+        self.enterContext(bond_of_lab0_and_lab1())
+        sh("ip link set lab1 carrier off")
         first.carry_traffic()
         first.set("ethtool/rx_bytes_phy", 1e12)
         self.start(enforcing("pfc: {priorities: [3]}", "mode: enforce, disruptive: always", "netdev: bond1"))
@@ -45,6 +43,17 @@ class GuardsTest(GuestCase):
         self.assertEqual(first.writes(), 0)
         sh("ip link set lab1 carrier on")
         wait_for("the repair", lambda: first.pfc() == [3])
+
+    def test_a_netdev_that_is_down_while_its_wire_is_in_use_is_busy(self) -> None:
+        nic, = load_labnic("mlx5")
+        nic.carry_traffic()
+        nic.set("ethtool/rx_bytes_phy", 1e12)
+        sh("ip link set lab0 down")
+        self.start(enforcing("pfc: {priorities: [3]}"))
+        self.daemon.wait_for_reads("ethtool", 10)
+        self.assertEqual(nic.writes(), 0)
+        nic.carry_traffic(0)
+        wait_for("the repair", lambda: nic.pfc() == [3])
 
     def test_a_rival_spends_the_budget_which_survives_a_restart(self) -> None:
         nic, = load_labnic("mlx5")

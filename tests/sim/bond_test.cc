@@ -1,0 +1,89 @@
+// A bond with one RDMA device: its members' DCB settings and its own ToS must move as one.
+#include "agent/diagnose/why.h"
+#include "tests/support/matchers.h"
+#include "tests/support/rig.h"
+
+namespace roced::test {
+
+class Bond : public testing::Test {
+ protected:
+  Bond() : rig_({sim::Personality::mlx5, sim::Personality::mlx5}) { rig_.host.add_bond({0, 1}, true); }
+  void settle_and_start_job() {
+    rig_.settle(lossless("mode: enforce", "mode: enforce, disruptive: always"));
+    rig_.start_job();
+  }
+  Rig rig_;
+};
+
+TEST_F(Bond, KeepsItsLastWorkingMemberWhileBusy) {
+  settle_and_start_job();
+  rig_.host.set_cable(rig_.nic(1), false);
+  rig_.host.rival_writes(rig_.nic(), dcb::Pfc{});
+  rig_.clock.run_for(5min);
+  EXPECT_EQ(rig_.hold("pfc.priorities"), "bond");
+  rig_.host.set_cable(rig_.nic(1), true);
+  rig_.clock.run_for(20s);
+  EXPECT_TRUE(rig_.in_sync());
+}
+
+TEST_F(Bond, AMemberThatFailsAfterTheDecisionStopsTheWrite) {
+  settle_and_start_job();
+  const std::size_t intents = rig_.journal("write_intent").size();
+  rig_.nic().settings.dcb.pfc->enabled = 0;
+  ASSERT_TRUE(rig_.clock.run_until([&] { return rig_.journal("write_intent").size() > intents; }, 20s));
+  rig_.host.set_cable(rig_.nic(1), false);
+  rig_.clock.run_for(1min);
+  EXPECT_THAT(rig_.writes, IsEmpty());
+}
+
+TEST_F(Bond, IsFrozenWithAnyMember) {
+  settle_and_start_job();
+  rig_.ask({{"verb", "freeze"}, {"port", "ens2np0"}});
+  rig_.nic().settings.tos = 0;
+  rig_.clock.run_for(1min);
+  EXPECT_THAT(rig_.writes, IsEmpty());
+  rig_.ask({{"verb", "thaw"}, {"port", "ens2np0"}});
+  rig_.clock.run_for(5s);
+  EXPECT_EQ(rig_.nic().settings.tos, 106);
+}
+
+TEST_F(Bond, IsRolledBackWhole) {
+  rig_.settle(lossless());
+  EXPECT_THAT(rig_.ask({{"verb", "rollback"}, {"port", "ens2np0"}}).at("left_undone"), IsEmpty());
+  EXPECT_EQ(rig_.nic().settings.tos, 0);
+  for (const sim::Nic& nic : rig_.host.nics()) EXPECT_EQ(nic.settings.dcb.pfc->enabled, 0);
+}
+
+TEST_F(Bond, TrafficDoesNotMoveWhileAMembersPfcCannotBeRead) {
+  rig_.nic(1).settings.dcb.pfc.reset();
+  rig_.start(enforcing("pfc: {priorities: [3]}, roce: {tos: 106}"));
+  rig_.clock.run_for(1min);
+  EXPECT_EQ(rig_.nic().settings.tos, 0);
+}
+
+TEST_F(Bond, ApplyEndsWhenOneMemberHoldsTheRest) {
+  sim::give_dcbx_to_firmware(rig_.nic(1), true);
+  rig_.start(lossless());
+  rig_.clock.run_for(1min);
+  const Instant start = rig_.clock.now();
+  EXPECT_THAT(rig_.ask({{"verb", "apply"}}).at("left_undone"), Not(IsEmpty()));
+  EXPECT_LT(rig_.clock.now() - start, 5s);
+  sim::give_dcbx_to_firmware(rig_.nic(1), false);
+  rig_.clock.run_for(1min);
+  EXPECT_TRUE(rig_.in_sync());
+}
+
+TEST_F(Bond, WhyOnAMemberSeesTheBondsCongestion) {
+  settle_and_start_job();
+  rig_.start_job({.rx_bits = 100e9, .tx_bits = 100e9, .priority = 3, .cnps_handled = 1e6});
+  rig_.start(lossless());
+  rig_.clock.run_for(3s);
+  std::vector<std::string> causes;
+  const Json watched = rig_.ask({{"verb", "watch"}, {"port", "ens1np0"}, {"seconds", 3}});
+  for (const Json& port : watched.at("ports")) {
+    for (const Cause& cause : explain(port, port.at("evidence"))) causes.push_back(cause.cause);
+  }
+  EXPECT_THAT(causes, ElementsAre("congestion_outbound"));
+}
+
+}  // namespace roced::test
