@@ -16,7 +16,7 @@
 namespace roced {
 namespace {
 
-using Label = prometheus::ClientMetric::Label;
+using Series = RenderedFamily::Series;
 
 struct CatalogPlace {
   std::size_t family = 0;
@@ -36,36 +36,64 @@ const CatalogPlace& place_of(std::string_view name) {
 
 const char* name_of(Direction direction) { return direction == Direction::rx ? "rx" : "tx"; }
 
+prometheus::MetricFamily empty_family(std::size_t index) {
+  using Type = prometheus::MetricType;
+  if (index < counter_table().size()) {
+    const CounterRow& row = counter_table()[index];
+    return {row.metric, row.help, row.gauge ? Type::Gauge : Type::Counter};
+  }
+  const MetricEntry& entry = metric_catalog()[index - counter_table().size()];
+  const std::string name = entry.name;
+  return {name, entry.help,
+          name.ends_with("_total")   ? Type::Counter
+          : name == "roce_raw_value" ? Type::Untyped
+                                     : Type::Gauge};
+}
+
+// Control characters separate the labels, since printable text has none.
+constexpr char kSeriesStart = '\x1e';
+constexpr char kTextEnd = '\x1f';
+
+void pack(std::string& labels, std::string_view name, std::string_view value) {
+  labels.append(name).append(1, kTextEnd).append(value).append(1, kTextEnd);
+}
+
+std::string render_family(std::size_t index, const Series& series) {
+  if (series.values.empty()) return {};
+  std::vector family = {empty_family(index)};
+  family[0].metric.reserve(series.values.size());
+  std::string_view rest = series.labels;
+  const auto take_text = [&] {
+    std::string text(rest.substr(0, rest.find(kTextEnd)));
+    rest.remove_prefix(text.size() + 1);
+    return text;
+  };
+  for (const double value : series.values) {
+    prometheus::ClientMetric& metric = family[0].metric.emplace_back();
+    metric.counter.value = metric.gauge.value = metric.untyped.value = value;
+    for (rest.remove_prefix(1); !rest.empty() && rest.front() != kSeriesStart;)
+      metric.label.push_back({take_text(), take_text()});
+  }
+  return prometheus::TextSerializer().Serialize(family);
+}
+
 // The counter table's families, then the catalog's. The serializer does not check label values, so outside
 // text must be made printable before it comes here.
 class Families {
  public:
-  Families() {
-    using Type = prometheus::MetricType;
-    families_.reserve(counter_table().size() + metric_catalog().size());
-    for (const CounterRow& row : counter_table())
-      families_.push_back({row.metric, row.help, row.gauge ? Type::Gauge : Type::Counter});
-    for (const MetricEntry& entry : metric_catalog()) {
-      const std::string name = entry.name;
-      families_.push_back({name, entry.help,
-                           name.ends_with("_total")   ? Type::Counter
-                           : name == "roce_raw_value" ? Type::Untyped
-                                                      : Type::Gauge});
-    }
-  }
-
   void set_port(const Port& port) {
-    port_labels_ = {{"netdev", printable(port.netdev)},
-                    {"device", printable(port.device.name)},
-                    {"port", port.number == 0 ? "" : std::to_string(port.number)}};
+    port_labels_.clear();
+    pack(port_labels_, "netdev", printable(port.netdev));
+    pack(port_labels_, "device", printable(port.device.name));
+    pack(port_labels_, "port", port.number == 0 ? "" : std::to_string(port.number));
   }
 
   template <typename Number>
   void add(std::string_view name, Number value, std::initializer_list<std::string_view> label_values = {}) {
     const CatalogPlace& place = place_of(name);
-    auto& labels = add_series(place.family, static_cast<double>(value), label_values.size());
+    Series& series = add_series(place.family, static_cast<double>(value));
     auto label = place.labels.begin();
-    for (const std::string_view text : label_values) labels.push_back({*label++, std::string(text)});
+    for (const std::string_view text : label_values) pack(series.labels, *label++, text);
   }
 
   template <typename Number>
@@ -75,27 +103,33 @@ class Families {
 
   void add_reading(const Reading& reading) {
     const SeriesKey key = reading.key;
-    auto& labels = add_series(key.row, static_cast<double>(reading.value) / row_of(key).per_unit, 2);
-    if (key.priority != kNoPriority) labels.push_back({"priority", std::to_string(key.priority)});
-    if (key.direction != Direction::none) labels.push_back({"direction", name_of(key.direction)});
+    Series& series = add_series(key.row, static_cast<double>(reading.value) / row_of(key).per_unit);
+    if (key.priority != kNoPriority) pack(series.labels, "priority", std::to_string(key.priority));
+    if (key.direction != Direction::none) pack(series.labels, "direction", name_of(key.direction));
   }
 
-  std::string serialize() {
-    std::erase_if(families_, [](const auto& family) { return family.metric.empty(); });
-    return prometheus::TextSerializer().Serialize(families_);
+  std::string serialize(std::vector<RenderedFamily>& last) {
+    last.resize(families_.size());
+    std::string text;
+    for (std::size_t index = 0; index < families_.size(); ++index) {
+      if (families_[index] != last[index].series) {
+        last[index] = {families_[index], render_family(index, families_[index])};
+      }
+      text += last[index].text;
+    }
+    return text;
   }
 
  private:
-  std::vector<Label>& add_series(std::size_t family, double value, std::size_t more_labels) {
-    prometheus::ClientMetric& metric = families_[family].metric.emplace_back();
-    metric.counter.value = metric.gauge.value = metric.untyped.value = value;
-    metric.label.reserve(port_labels_.size() + more_labels);
-    metric.label.assign(port_labels_.begin(), port_labels_.end());
-    return metric.label;
+  Series& add_series(std::size_t family, double value) {
+    Series& series = families_[family];
+    series.values.push_back(value);
+    series.labels.append(1, kSeriesStart).append(port_labels_);
+    return series;
   }
 
-  std::vector<prometheus::MetricFamily> families_;
-  std::vector<Label> port_labels_;
+  std::vector<Series> families_{counter_table().size() + metric_catalog().size()};
+  std::string port_labels_;
 };
 
 void add_link_metrics(Families& out, const PortSnapshot& port) {
@@ -199,7 +233,7 @@ void add_agent_metrics(Families& out, const Snapshot& snapshot) {
 
 }  // namespace
 
-std::string render_metrics(const Snapshot& snapshot, const std::optional<ProcessFigures>& process) {
+std::string MetricsRenderer::render(const Snapshot& snapshot, const std::optional<ProcessFigures>& process) {
   Families out;
   add_agent_metrics(out, snapshot);
   if (process) {
@@ -210,7 +244,7 @@ std::string render_metrics(const Snapshot& snapshot, const std::optional<Process
     out.add_known("process_open_fds", process->open_descriptors);
   }
   for (const PortSnapshot& port : snapshot.ports) add_port_metrics(out, port);
-  return out.serialize();
+  return out.serialize(last_);
 }
 
 }  // namespace roced

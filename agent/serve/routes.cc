@@ -35,11 +35,12 @@ std::optional<Json> api_request(const std::string& path) {
 }  // namespace
 
 HttpHandler make_routes(Agent& agent) {
-  return [&agent](const std::string& target, const HttpRespond& respond) {
+  return [&agent, renderer = std::make_shared<MetricsRenderer>()](const std::string& target,
+                                                                  const HttpRespond& respond) {
     const std::string path = target.substr(0, target.find('?'));
     if (path == "/metrics") {
       respond({200, "text/plain; version=0.0.4; charset=utf-8",
-               render_metrics(agent.snapshot(), read_process_figures())});
+               renderer->render(agent.snapshot(), read_process_figures())});
     } else if (path == "/healthz") {
       respond({.body = "ok\n"});
     } else if (path == "/readyz") {

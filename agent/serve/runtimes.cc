@@ -40,22 +40,38 @@ void ThreadedRuntime::serve(Queue& queue) {
     lock.unlock();
     job.work();
     job.work = nullptr;
-    loop().post(std::move(job.done));
     lock.lock();
     --busy_;
     went_idle_.notify_all();
+    queue.finished.push_back(std::move(job.done));
+    // Waking the loop costs as much as a read, so a round of reads is handed over at once.
+    if (&queue == &queue_of(Lane::device) && !queue.jobs.empty()) continue;
+    lock.unlock();
+    loop().post([this, &queue] { hand_over(queue); });
+    lock.lock();
   }
 }
 
+void ThreadedRuntime::hand_over(Queue& queue) {
+  std::unique_lock lock(mutex_);
+  const auto finished = std::exchange(queue.finished, {});
+  lock.unlock();
+  for (const auto& done : finished) done();
+}
+
 void ThreadedRuntime::submit(Lane lane, std::function<void()> work, std::function<void()> done) {
-  Queue& queue = queues_.at(static_cast<std::size_t>(lane));
+  Queue& queue = queue_of(lane);
   if (queue.threads.empty()) add_thread(queue);
-  {
-    const std::scoped_lock lock(mutex_);
-    queue.jobs.push_back({std::move(work), std::move(done), now()});
+  std::unique_lock lock(mutex_);
+  queue.jobs.push_back({std::move(work), std::move(done), now()});
+  const bool starts_round = queue.jobs.size() == 1;
+  lock.unlock();
+  if (lane != Lane::device) {
+    queue.filled.notify_one();
+    return;
   }
-  queue.filled.notify_one();
-  if (lane == Lane::device && !rescue_armed_) watch_device_lane();
+  if (starts_round) loop().post([&queue] { queue.filled.notify_all(); });
+  if (!rescue_armed_) watch_device_lane();
 }
 
 void ThreadedRuntime::watch_device_lane() {
@@ -63,7 +79,8 @@ void ThreadedRuntime::watch_device_lane() {
   rescue_armed_ = true;
   rescue_alarm_(now() + kLongestWait, [this] {
     rescue_armed_ = false;
-    Queue& queue = queues_.at(static_cast<std::size_t>(Lane::device));
+    Queue& queue = queue_of(Lane::device);
+    hand_over(queue);  // what finished before a read that hangs
     const std::scoped_lock lock(mutex_);
     if (queue.jobs.empty()) return;
     if (now() - queue.jobs.front().queued >= kLongestWait && queue.threads.size() < kMostDeviceThreads)

@@ -51,9 +51,12 @@ class ThreadedRuntime : public InlineRuntime {
   };
   struct Queue {
     std::deque<Job> jobs;
+    std::vector<std::function<void()>> finished;  // for the loop to run
     std::condition_variable filled;
     std::vector<std::thread> threads;
   };
+  Queue& queue_of(Lane lane) { return queues_.at(static_cast<std::size_t>(lane)); }
+  void hand_over(Queue& queue);
   void add_thread(Queue& queue);
   void serve(Queue& queue);
   void watch_device_lane();

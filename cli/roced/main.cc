@@ -39,7 +39,7 @@ int print_one_scrape(const DaemonOptions& options) {
   auto live = LiveAgent::create(file.config, Role::reader, options.sysfs_root);
   if (!live) return could_not_run(live.error().message);
   (*live)->start_and_wait_until_ready();
-  fmt::print("{}", render_metrics((*live)->agent().snapshot(), std::nullopt));
+  fmt::print("{}", render_metrics((*live)->agent().snapshot()));
   const int status = file.config.valid ? kFine : kCouldNotRun;
   (*live)->shut_down(status);
   return status;

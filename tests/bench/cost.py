@@ -20,11 +20,25 @@ def calls(nics: list[Nic], kind: str = "") -> int:
     return sum(count for nic in nics for name, count in nic.calls().items() if kind in ("", name))
 
 
+def start_job(nics: list[Nic]) -> None:
+    """The counters that move under a healthy job, since roced serves still ones more cheaply."""
+    for nic in nics:
+        for way in ("rx", "tx"):
+            for counter in ("bytes_phy", "prio3_bytes", "vport_rdma_unicast_bytes"):
+                nic.set(f"rate/ethtool/{way}_{counter}", 4e10)
+            nic.set(f"rate/ethtool/{way}_vport_rdma_unicast_packets", 1e7)
+        for counter in ("np_cnp_sent", "rp_cnp_handled", "np_ecn_marked_roce_packets", "rx_write_requests",
+                        "rx_read_requests"):
+            nic.set(f"rate/hw/{counter}", 20_000)
+        nic.set("rate/ethtool/rx_corrected_bits_phy", 1000)
+
+
 def beside_node_exporter(daemon: Daemon, nics: list[Nic]) -> None:
     # An unlimited budget, so that emulation cannot stretch the interval and flatter the figure.
     daemon.write_config(enforcing(base="read_budget: 100%\n"))
     daemon.start()
     daemon.wait_until_in_sync()
+    start_job(nics)
     exporter = subprocess.Popen(
         [TOOLS / "usr/bin/prometheus-node-exporter", "--web.listen-address=127.0.0.1:9100",
          "--collector.disable-defaults", "--collector.infiniband", "--collector.ethtool"],
@@ -33,8 +47,11 @@ def beside_node_exporter(daemon: Daemon, nics: list[Nic]) -> None:
     ours, theirs = daemon.scrape(), Scrape(fetch(EXPORTER, "/metrics")[1])
     of_a_port = ours.text.count('netdev="lab0"')
     report("Series", f"{ours.count()} against {theirs.count()}; {of_a_port} a port")
-    fast, slow = (statistics.median(timed_scrape(address) for _ in range(11))
-                  for address in (daemon.address, EXPORTER))
+    turns = []
+    for _ in range(15):
+        time.sleep(1.3)  # for new values
+        turns.append((timed_scrape(daemon.address), timed_scrape(EXPORTER)))
+    fast, slow = map(statistics.median, zip(*turns))
     report("Scrape time", f"{fast * 1e3:.0f} ms against {slow * 1e3:.0f} ms: {slow / fast:.1f} times faster")
     light, heavy = cpu_shares({daemon.process.pid: daemon.address, exporter.pid: EXPORTER})
     report("CPU", f"{light:.1%} against {heavy:.1%}: {light / heavy:.2f} of it")

@@ -28,7 +28,7 @@ def timed_scrape(address: tuple[str, int]) -> float:
     return seconds
 
 
-def cpu_shares(servers: dict[int, tuple[str, int]], scrapes: int = 4) -> list[float]:
+def cpu_shares(servers: dict[int, tuple[str, int]], scrapes: int = 8) -> list[float]:
     """Of one core, for each process, while it is scraped every 15 s."""
     before, start = [cpu_seconds(pid) for pid in servers], time.monotonic()
     for turn in range(1, scrapes + 1):

@@ -102,7 +102,7 @@ std::string Rig::hold(const std::string& setting, std::size_t index) {
 }
 
 std::vector<std::string> Rig::series(const std::string& start) {
-  std::vector<std::string> lines = split(render_metrics(agent_->snapshot(), std::nullopt), '\n');
+  std::vector<std::string> lines = split(renderer_.render(agent_->snapshot(), std::nullopt), '\n');
   std::erase_if(lines, [&](const std::string& line) { return !line.starts_with(start); });
   return lines;
 }

@@ -6,6 +6,7 @@
 
 #include "agent/journal/json.h"
 #include "agent/loop/agent.h"
+#include "agent/metrics/exposition.h"
 #include "host/sim/memory_storage.h"
 #include "tests/support/virtual_time.h"
 
@@ -58,6 +59,7 @@ class Rig {
  private:
   std::unique_ptr<VirtualRuntime> runtime_;
   std::unique_ptr<Agent> agent_;
+  MetricsRenderer renderer_;
 };
 
 }  // namespace roced::test

@@ -30,7 +30,7 @@ std::vector<std::string> exported(const Result<Sample>& sample) {
   port.raw_counters[Source::ethtool] = sample->raw;
   std::vector<std::string> lines;
   std::set<std::string> identities;
-  for (std::string line : split(render_metrics(snapshot, std::nullopt), '\n')) {
+  for (std::string line : split(render_metrics(snapshot), '\n')) {
     if (!line.starts_with("roce_") || line.starts_with("roce_port_info") ||
         line.starts_with("roce_port_declared"))
       continue;

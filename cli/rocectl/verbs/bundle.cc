@@ -30,7 +30,7 @@ class BundleVerb : public Verb {
             [&] { tree_.files["doctor.json"] = dump_json(audit_host(session, Depth::full), 2); });
     attempt("the status",
             [&] { tree_.files["status.json"] = dump_json(session.ask({{"verb", "status"}}), 2); });
-    tree_.files["metrics.txt"] = render_metrics(snapshot, std::nullopt);
+    tree_.files["metrics.txt"] = render_metrics(snapshot);
     add("config.yaml", read_whole_file(file.path, kLargestConfig));
     if (tree_.files.contains("config.yaml"))
       tree_.files["config.yaml"] = without_keys(tree_.files["config.yaml"]);
