@@ -140,7 +140,8 @@ void Inventory::adopt_port(Port port) {
   }
   if (now.ifindex != 0) set_link(state, node_.links.at(now.ifindex));
   bind_rule(state);
-  if (new_netdev) state.link_lost = std::as_const(node_).memory_of(state).awaits_carrier;
+  if (new_netdev)
+    state.link_lost = state.awaits_carrier = std::as_const(node_).memory_of(state).awaits_carrier;
 }
 
 void Inventory::bind_rule(PortState& state) {

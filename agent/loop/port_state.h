@@ -138,6 +138,7 @@ struct PortState {
   std::optional<Repair> repair;
   std::optional<Disturbance> disturbance;
   bool link_lost = false;                // it did not come back after a repair
+  bool awaits_carrier = false;           // as last put into its PortMemory
   std::optional<Instant> recount_asked;  // a disruptive change awaits counters newer than this
   int skipped_writes = 0;                // in a row
   std::string last_skip;

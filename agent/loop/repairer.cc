@@ -324,7 +324,7 @@ Instant Repairer::tick() {
     if (port->disturbance) wake = std::min(wake, follow_disturbance(port));
     if (port->up() == true) port->link_lost = false;
     const bool awaits_carrier = port->link_lost || (port->disturbance && port->disturbance->takes_turn);
-    if (std::as_const(node_).memory_of(*port).awaits_carrier != awaits_carrier) {
+    if (std::exchange(port->awaits_carrier, awaits_carrier) != awaits_carrier) {
       node_.memory_of(*port).awaits_carrier = awaits_carrier;
       node_.journal.memory_changed();
     }
