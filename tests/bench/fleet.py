@@ -9,7 +9,7 @@ from harness.scrape import Scrape
 from monitoring.stack import Simulation, running
 
 SIZES = (50, 250)
-MINUTES = 5
+MINUTES = 3
 
 
 def measure(nodes: int) -> dict[str, float]:
@@ -33,7 +33,8 @@ def measure(nodes: int) -> dict[str, float]:
             "samples a second": rate("prometheus_tsdb_head_samples_appended_total"),
             "MB of memory": level("process_resident_memory_bytes") / 1e6,
             "cores": rate("process_cpu_seconds_total"),
-            "s for all rules": rate("prometheus_rule_evaluation_duration_seconds_sum") * 15}
+            "s for the slowest rule group": max(
+                seconds for _, seconds in after.series("prometheus_rule_group_last_duration_seconds"))}
 
 
 def main() -> None:

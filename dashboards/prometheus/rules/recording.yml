@@ -2,14 +2,14 @@
 groups:
   - name: roced-signals
     rules:
+      - record: port:roce_condition:active
+        expr: roce_condition_active == 1
       # The episode count catches what began and ended between two scrapes. `!=` survives an agent restart,
       # and an offset reads two samples where increase() would read twenty.
       - record: port:roce_condition:recent5m
         expr: |
-          roce_condition_active == 1
+          port:roce_condition:active
           or sgn((roce_condition_episodes_total > 0) != roce_condition_episodes_total offset 5m)
-      - record: port:roce_condition:active
-        expr: roce_condition_active == 1
       - record: fabric:roce_condition_active:sum
         expr: sum by (fabric, condition) (port:roce_condition:active)
 
