@@ -51,7 +51,7 @@ def beside_node_exporter(daemon: Daemon, nics: list[Nic]) -> None:
     for _ in range(15):
         time.sleep(1.3)  # for new values
         turns.append((timed_scrape(daemon.address), timed_scrape(EXPORTER)))
-    fast, slow = map(statistics.median, zip(*turns))
+    fast, slow = (statistics.median(turn[which] for turn in turns) for which in (0, 1))
     report("Scrape time", f"{fast * 1e3:.0f} ms against {slow * 1e3:.0f} ms: {slow / fast:.1f} times faster")
     light, heavy = cpu_shares({daemon.process.pid: daemon.address, exporter.pid: EXPORTER})
     report("CPU", f"{light:.1%} against {heavy:.1%}: {light / heavy:.2f} of it")

@@ -33,7 +33,9 @@ class LldpTest(GuestCase):
                    status=None).stdout
 
     def start_lldpd(self, interface: str, *commands: str) -> None:
-        sh("getent passwd _lldpd || useradd -rU _lldpd")
+        # Not useradd: the guest can read only what the user who started it can, and it needs the shadow files.
+        sh("getent passwd _lldpd || { echo _lldpd:x:64999:64999::/:/bin/false >>/etc/passwd; "
+           "echo _lldpd:x:64999: >>/etc/group; }")
         os.environ["LD_LIBRARY_PATH"] = f"{TOOLS}/usr/lib/x86_64-linux-gnu"
         self.enterContext(background(TOOLS / "usr/sbin/lldpd", "-d", "-I", interface, "-L", "/bin/true",
                                      "-u", self.directory / interface, "-p", f"/run/{interface}.pid"))
