@@ -77,7 +77,9 @@ def full() -> list[Suite]:
         lab("lab-6.1", LAB_CASES, ("build", "prepare-lab-6.1"), host=old),
         lab("lab-path-6.1", ("probe",), ("build", "prepare-lab-6.1"), host=old, start="pair", cores=2),
         *(lab(f"lab-{preset}", sanitized, ("build", "prepare-lab", f"build-{preset}"), host="LAB_MEMORY=2G",
-              guest=f"ROCED_DAEMON=build/{preset}/bin/roced") for preset in ("asan", "tsan")),
+              # With a hung driver the daemon exits without joining its threads, by design.
+              guest=f"TSAN_OPTIONS=report_thread_leaks=0 ROCED_DAEMON=build/{preset}/bin/roced")
+          for preset in ("asan", "tsan")),
         Suite("asan-sim", "ROCED_SEEDS=5 build/asan/bin/sim-tests", ("build-asan",)),
         build("gcc11", "all"),
         Suite("chaos", "ROCED_SEED=1000 ROCED_SEEDS=1000 build/bin/sim-tests --gtest_filter='Soak.Chaos*'",

@@ -37,7 +37,7 @@ class VerbsTest(GuestCase):
 
     def test_an_adopted_port_has_an_empty_plan(self) -> None:
         nics = load_labnic("mlx5", "ofed", "bnxt", "ice")
-        # dcb takes ice's positive status for an error, so the result is checked below.
+        # ethtool and dcb can fail on a write that changes nothing, so the result is checked below.
         sh("""set +e; for nic in lab0 lab1 lab2 lab3; do
                 ip link set $nic mtu 9000; ethtool -A $nic rx off tx off
                 dcb ets set dev $nic tc-tsa 0:ets 1:ets 2:strict 3:strict 4:strict 5:strict 6:strict 7:strict \
