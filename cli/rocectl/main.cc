@@ -29,15 +29,15 @@ constexpr auto kVerbs = std::to_array<VerbEntry>({
 });
 
 int run_verb(Verb& verb, const GlobalOptions& options) {
-  Session session(options);
+  std::optional<Session> session;
   int status = kCouldNotRun;
   try {
-    status = verb.run(session);
+    status = verb.run(session.emplace(options));
   } catch (const CannotRun& error) {
     could_not_run(error.what());
     if (options.json) print_json({{"error", printable(error.what())}});
   }
-  session.close(status);
+  if (session) session->close(status);
   return status;
 }
 

@@ -20,6 +20,8 @@ class VerbsTest(ProgramCase):
             self.assertNotIn("\x1b", output)
             self.assertTrue(verb == "events" or max(map(len, output.splitlines())) <= 100, output)
         self.assertIn("there are ens1np0", self.daemon.ctl_json("status", "eth9", status=2)["error"])
+        self.assertIn("not a directory",
+                      self.daemon.ctl_json("--sysfs-root", "absent", "status", status=2)["error"])
 
     def test_drift_under_a_job_waits_for_an_operator(self) -> None:
         self.daemon.simulate("drift", "--fault-after", "5s")
