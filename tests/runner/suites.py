@@ -26,7 +26,7 @@ def lab(name: str, cases: tuple[str, ...], needs: tuple[str, ...], host: str = "
         start: str = "boot", cores: float = 1) -> Suite:
     modules = " ".join(f"lab.cases.test_{case}" for case in cases)
     return Suite(name, f"LAB_OUT=build/lab/{name} LAB_TIMEOUT=2400 {host} tests/lab/{start} "
-                       f'"PYTHONPATH=tests ROCED_CAPTURES= {guest} {UNITTEST} {modules}"',
+                       f"\"PYTHONPATH=tests ROCED_CAPTURES='$ROCED_CAPTURES' {guest} {UNITTEST} {modules}\"",
                  needs, cores)
 
 

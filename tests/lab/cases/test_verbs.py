@@ -68,9 +68,7 @@ class VerbsTest(GuestCase):
 
     def test_the_doctor_agrees_with_ibv_devinfo_and_finds_what_is_wrong(self) -> None:
         nic, _ = load_labnic("mlx5", "mlx5+nordma")
-        self.addCleanup(sh, "rdma link delete rxe0; ip link delete soft0")
-        sh("""modprobe -a rdma_rxe rdma_ucm dummy; ip link add soft0 up mtu 4100 type dummy
-              ip address add 198.51.100.1/24 dev soft0; rdma link add rxe0 type rxe netdev soft0""")
+        self.add_soft_roce(mtu=4100)
         self.daemon.write_config(enforcing() + "doctor: {ports: 8, min_firmware: {mlx5_core: '99.1'}, "
                                                "sysctls: {net.ipv4.tcp_ecn: 1}}")
         report = self.daemon.ctl_json("--config", self.daemon.config, "doctor", "--optics", status=1)
