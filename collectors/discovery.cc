@@ -55,10 +55,7 @@ class Survey {
     return master != nullptr && master->kind == "bond" ? master : nullptr;
   }
 
-  [[nodiscard]] bool excluded(const Port& port) const {
-    return std::ranges::any_of(filter_.exclude,
-                               [&](const Selector& selector) { return selector.matches(port); });
-  }
+  [[nodiscard]] bool excluded(const Port& port) const { return any_matches(filter_.exclude, port); }
 
   // A driver's name or a bare "*" is not asking for a VF.
   [[nodiscard]] bool asked_for(const Port& function) const {

@@ -26,4 +26,8 @@ bool Selector::names_one_port() const {
   return is_literal(netdev) || is_literal(rdma_device) || is_literal(pci);
 }
 
+bool any_matches(const std::vector<Selector>& selectors, const Port& port) {
+  return std::ranges::any_of(selectors, [&](const Selector& selector) { return selector.matches(port); });
+}
+
 }  // namespace roced

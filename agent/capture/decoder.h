@@ -48,7 +48,6 @@ namespace opcode {
 inline constexpr std::uint8_t kReadRequest = 12;
 inline constexpr std::uint8_t kReadFirst = 13;
 inline constexpr std::uint8_t kReadMiddle = 14;
-inline constexpr std::uint8_t kReadLast = 15;
 inline constexpr std::uint8_t kReadOnly = 16;
 inline constexpr std::uint8_t kAcknowledge = 17;
 inline constexpr std::uint8_t kAtomicAcknowledge = 18;

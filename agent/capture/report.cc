@@ -66,7 +66,7 @@ Cause judge_pauses(const Analysis& analysis) {
               "congestion lies beyond it"};
   for (const auto& [key, pause] : analysis.pauses()) {
     const double share = pause.seconds / std::max(analysis.totals().seconds, pause.paused_until);
-    if (!(share > 0.05) || cause.evidence.size() >= 5) continue;
+    if (!(share > kNoticeablePauseShare) || cause.evidence.size() >= 5) continue;
     cause.evidence.push_back(
         fmt::format("{} paused {} for {} of the capture", format_mac(key.first),
                     key.second == kPriorities ? "the whole link" : fmt::format("priority {}", key.second),
@@ -94,7 +94,8 @@ Cause judge_congestion(const Analysis& analysis) {
               {},
               "look at how many senders it has, and at the switch's queues towards it"};
   for (const auto& [address, receiver] : receivers) {
-    if (std::max(receiver.marked, receiver.cnps) <= 0.03 * receiver.packets || cause.evidence.size() >= 5)
+    if (std::max(receiver.marked, receiver.cnps) <= kNoticeableCnpShare * receiver.packets ||
+        cause.evidence.size() >= 5)
       continue;
     cause.evidence.push_back(fmt::format("of {} packets to {}, {} were marked, and it sent {} CNPs",
                                          receiver.packets, format_address(address), receiver.marked,

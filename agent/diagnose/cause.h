@@ -7,6 +7,10 @@
 
 namespace roced {
 
+inline constexpr double kNoticeablePauseShare = 0.05;
+// DCQCN sends CNPs whenever a link is full, so a few are no cause.
+inline constexpr double kNoticeableCnpShare = 0.03;
+
 // One reason why RoCE may be slow. `why`, `probe` and `pcap` all speak in these.
 struct Cause {
   std::string cause;  // a fixed word, such as "cable" or "wrong_priority"

@@ -93,9 +93,10 @@ std::vector<Cause> judge_probe(const Json& result, const ProbeLimits& limits) {
             std::string_view(name).ends_with("share") ? format_percent(value) : format_si(value), what));
     };
     note(cable, "crc_errors", 0, "CRC errors");
-    note(slow, "tx_pause_share", 0.05, "of the time pausing the switch");
-    note(congestion, "rx_pause_share", 0.05, "of the time paused by the switch");
-    note(congestion, "cnps_handled", 0.03 * counter_of(counters, "rdma_packets"), "CNPs received");
+    note(slow, "tx_pause_share", kNoticeablePauseShare, "of the time pausing the switch");
+    note(congestion, "rx_pause_share", kNoticeablePauseShare, "of the time paused by the switch");
+    note(congestion, "cnps_handled", kNoticeableCnpShare * counter_of(counters, "rdma_packets"),
+         "CNPs received");
     note(loss, "retransmissions", 0, "NAKs and timeouts");
     note(loss, "out_of_sequence", 0, "gaps in what arrived");
     note(loss, "discards", 0, "packets discarded");

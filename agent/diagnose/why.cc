@@ -18,10 +18,6 @@ constexpr int kSlowing = 50;
 constexpr int kSymptom = 40;
 constexpr int kMinor = 30;
 
-constexpr double kNoticeablePauseShare = 0.05;
-// DCQCN sends CNPs whenever a link is full, so a few are no cause.
-constexpr double kNoticeableCnpShare = 0.03;
-
 // Collects the evidence for one cause.
 class Inquiry {
  public:

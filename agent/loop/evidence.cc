@@ -22,7 +22,6 @@ constexpr auto kEvidenceRates = std::to_array<EvidenceRate>({
     {"cnps_handled", Signal::cnp_handled},
     {"cnps_ignored", Signal::cnp_ignored},
     {"storm_errors", Signal::storm_errors},
-
     {"out_of_buffer", Signal::out_of_buffer},
     {"out_of_sequence", Signal::out_of_sequence},
     {"retransmissions", Signal::retransmissions},

@@ -194,9 +194,7 @@ void Inventory::add_expected() {
                     .device = {device},
                     .pci = match.pci};
     const bool accounted_for =
-        std::ranges::any_of(node_.config.exclude,
-                            [&](const Selector& excluded) { return excluded.matches(port); }) ||
-        std::ranges::any_of(node_.ports, [&](const auto& entry) {
+        any_matches(node_.config.exclude, port) || std::ranges::any_of(node_.ports, [&](const auto& entry) {
           return entry.first != port.id &&
                  (match.matches(entry.second->port) ||
                   (!port.netdev.empty() && port.netdev == entry.second->port.netdev));
@@ -219,9 +217,7 @@ void Inventory::config_changed() {
     for (SourceState& source : state->sources) source.due = std::min(source.due, node_.now());
     // A port that is now excluded must get no write before discovery drops it.
     bind_rule(*state);
-    if (std::ranges::any_of(node_.config.exclude, [&port = state->port](const Selector& excluded) {
-          return excluded.matches(port);
-        })) {
+    if (any_matches(node_.config.exclude, state->port)) {
       state->profile.clear();
       call_off_repair(*state);
     }

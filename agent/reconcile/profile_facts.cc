@@ -12,11 +12,16 @@ std::string format_priorities(std::int64_t mask) {
   return "[" + join(priorities, ", ") + "]";
 }
 
-std::optional<int> data_dscp(const Profile& profile) {
+std::optional<int> data_tos(const Profile& profile) {
   for (const char* setting : {"roce.traffic_class", "roce.tos"}) {
-    if (const auto tos = scalar_of(profile, setting).value_or(-1); tos >= 0) return static_cast<int>(tos / 4);
+    if (const auto tos = scalar_of(profile, setting).value_or(-1); tos >= 0) return static_cast<int>(tos);
   }
   return std::nullopt;
+}
+
+std::optional<int> data_dscp(const Profile& profile) {
+  const auto tos = data_tos(profile);
+  return tos ? std::optional(*tos / 4) : std::nullopt;
 }
 
 std::optional<int> priority_of_dscp(const Profile& profile, int dscp) {

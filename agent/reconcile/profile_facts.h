@@ -25,7 +25,8 @@ inline int lowest_priority(std::int64_t mask) { return std::countr_zero(static_c
 
 // "[3, 4]"
 std::string format_priorities(std::int64_t mask);
-// The DSCP that RDMA traffic is given by default.
+// The ToS byte, and its DSCP, that RDMA traffic is given by default.
+std::optional<int> data_tos(const Profile& profile);
 std::optional<int> data_dscp(const Profile& profile);
 std::optional<int> priority_of_dscp(const Profile& profile, int dscp);
 // Where RDMA traffic belongs: the PFC priorities, or the ECN ones on a fabric without PFC.

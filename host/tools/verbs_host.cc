@@ -31,8 +31,7 @@ Result<VerbsPort> VerbsHost::verbs_port(const std::string& device, std::uint32_t
       // The table has gaps.
       if (ibv_query_gid_ex(context.get(), port, static_cast<std::uint32_t>(index), &entry, 0) != 0) continue;
       ::inet_ntop(AF_INET6, entry.gid.raw, text.data(), text.size());
-      found.gids.push_back(
-          {index, entry.gid_type == IBV_GID_TYPE_ROCE_V2, text.data(), static_cast<int>(entry.ndev_ifindex)});
+      found.gids.push_back({index, entry.gid_type == IBV_GID_TYPE_ROCE_V2, text.data()});
     }
     return found;
   }

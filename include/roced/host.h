@@ -44,7 +44,6 @@ struct Gid {
   int index = 0;
   bool roce_v2 = false;
   std::string address;
-  int ifindex = 0;
 };
 
 struct VerbsPort {

@@ -90,4 +90,6 @@ struct Selector {
   bool operator==(const Selector&) const = default;
 };
 
+bool any_matches(const std::vector<Selector>& selectors, const Port& port);
+
 }  // namespace roced

@@ -105,6 +105,12 @@ class GuestCase(ProgramCase):
         self.daemon.write_config(config)
         self.daemon.start()
 
+    def add_soft_roce(self, mtu: int = 1500) -> None:
+        """rxe0 on the netdev soft0, at 198.51.100.1."""
+        self.addCleanup(sh, "rdma link delete rxe0; ip link delete soft0")
+        sh(f"""modprobe -a rdma_rxe rdma_ucm dummy; ip link add soft0 up mtu {mtu} type dummy
+               ip address add 198.51.100.1/24 dev soft0; rdma link add rxe0 type rxe netdev soft0""")
+
     def settle(self, config: str) -> None:
         self.start(config)
         self.daemon.wait_until_in_sync()

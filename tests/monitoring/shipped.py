@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from harness.commands import ROOT
+
 PROMETHEUS = ROOT / "dashboards/prometheus"
 ALERTMANAGER_CONFIG = ROOT / "dashboards/alertmanager/alertmanager.yml"
 DASHBOARDS = ROOT / "dashboards/grafana/dashboards"

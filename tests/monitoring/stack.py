@@ -4,7 +4,6 @@ The shipped configuration is used as it is, apart from addresses.
 """
 
 import json
-import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -14,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from harness.commands import BIN
 from monitoring import shipped, webhook
 from monitoring.servers import Servers, StackError, answers, find_program, get_json
 
@@ -67,10 +67,9 @@ class Stack:
         self.servers.wait_for(url, partial(answers, url))
 
     def _start_simulation(self, simulation: Simulation) -> list[dict[str, object]]:
-        programs = Path(os.environ.get("ROCED_BIN", shipped.ROOT / "build/bin"))
         first = self.servers.free_ports(simulation.nodes)
         self.servers.start(
-            simulation.scenario, find_program("roced-sim", programs), "--scenario", simulation.scenario,
+            simulation.scenario, find_program("roced-sim", BIN), "--scenario", simulation.scenario,
             "--nodes", str(simulation.nodes), "--listen", f"127.0.0.1:{first}")
         targets: list[dict[str, object]] = []
         for index in range(simulation.nodes):

@@ -56,8 +56,7 @@ void check_functions(const Audit& audit, CheckResults& results) {
         continue;
       const bool is_network = sysfs::text(audit.host, directory + "/class").starts_with("0x02");
       const Port named{.pci = function, .aliases = sysfs::list(audit.host, directory + "/net")};
-      const bool excluded = std::ranges::any_of(
-          audit.config.exclude, [&](const Selector& selector) { return selector.matches(named); });
+      const bool excluded = any_matches(audit.config.exclude, named);
       if (is_network && !excluded && sysfs::list(audit.host, directory + "/infiniband").empty())
         lacking.push_back(function);
     }

@@ -111,8 +111,7 @@ class ProbeVerb : public Verb {
     const Profile profile = tos_ >= 0 && profile_.empty() && session.config_file().config.profiles.size() != 1
                                 ? Profile{}
                                 : session.profile(profile_).value_or(Profile{});
-    if (tos_ < 0) tos_ = static_cast<int>(scalar_of(profile, "roce.traffic_class").value_or(-1));
-    if (tos_ < 0) tos_ = static_cast<int>(scalar_of(profile, "roce.tos").value_or(-1));
+    if (tos_ < 0) tos_ = data_tos(profile).value_or(-1);
     const auto tos = tos_ < 0 ? std::nullopt : std::optional(static_cast<std::uint8_t>(tos_));
     std::ranges::sort(sweep_.sizes);
     RdmaLink link({address_, static_cast<std::uint16_t>(port_), tos,

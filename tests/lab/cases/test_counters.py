@@ -44,9 +44,7 @@ class CountersTest(GuestCase):
                          rdma_statistics("labnic_0")["out_of_buffer"])
 
     def test_real_traffic_over_soft_roce_is_counted_and_makes_the_port_busy(self) -> None:
-        self.addCleanup(sh, "rdma link delete rxe0; ip link delete soft0")
-        sh("""modprobe -a rdma_rxe rdma_ucm dummy; ip link add soft0 up type dummy
-              ip address add 198.51.100.1/24 dev soft0; rdma link add rxe0 type rxe netdev soft0""")
+        self.add_soft_roce()
         self.settle(enforcing("mtu: 1500", match="netdev: soft0"))
         test = ("ib_write_bw", "-d", "rxe0", "-x", "1", "-s", "4096", "-F", "--run_infinitely")
         with background(*test):

@@ -37,9 +37,9 @@ class VerbsTest(GuestCase):
 
     def test_an_adopted_port_has_an_empty_plan(self) -> None:
         nics = load_labnic("mlx5", "ofed", "bnxt", "ice")
-        # ethtool and dcb can fail on a write that changes nothing, so the result is checked below.
-        sh("""set +e; for nic in lab0 lab1 lab2 lab3; do
-                ip link set $nic mtu 9000; ethtool -A $nic rx off tx off
+        # ethtool can fail on a write that changes nothing.
+        sh("""for nic in lab0 lab1 lab2 lab3; do
+                ip link set $nic mtu 9000; ethtool -A $nic rx off tx off || true
                 dcb ets set dev $nic tc-tsa 0:ets 1:ets 2:strict 3:strict 4:strict 5:strict 6:strict 7:strict \
                   tc-bw all:0 0:30 1:70 prio-tc all:0 5:1
                 dcb pfc set dev $nic prio-pfc 5:on
