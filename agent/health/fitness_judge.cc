@@ -137,8 +137,7 @@ bool FitnessJudge::is_over(Case& known, const Snapshot& snapshot) const {
       std::ranges::find(snapshot.ports, fault.port_id, [](const PortSnapshot& one) { return one.port.id; });
   const bool is_known = port != snapshot.ports.end();
   // A state of 0.2.0 has no roster, so only this fault tells of a port that went missing. The faults of a
-  // bond or a VF
-  // that was taken away go with it.
+  // bond or a VF that was taken away go with it.
   const bool still_missing = known.inherited && !is_known &&
                              fault.reason == name_of(Condition::port_missing) && !fault.port_id.empty() &&
                              !fault.port_id.starts_with("bond/");

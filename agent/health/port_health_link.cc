@@ -2,8 +2,6 @@
 #include "agent/catalog/link_states.h"
 #include "agent/health/port_health.h"
 #include "agent/nic/driver.h"
-#include "roced/profile_facts.h"
-#include "roced/text.h"
 
 namespace roced {
 
@@ -53,35 +51,6 @@ void PortHealth::on_health_reporters(std::optional<std::vector<HealthReporter>> 
                                             driver_named(port.driver.driver).fatal_reporter, threshold, now)
                 : Finding{Verdict::unknown, "", "devlink does not answer"},
       threshold, now);
-}
-
-bool PortHealth::is_paused(Instant now) const {
-  const auto shows_pauses = [](const RingPoint& point) {
-    const NormalLevels normal;
-    return point[Trace::rx_pause_share] > normal.rx_pause_share ||
-           point[Trace::tx_pause_share] > normal.tx_pause_share;
-  };
-  // Samples can be further apart than those 3 s.
-  return shows_pauses(ring_.peaks_since(now - 3s)) || shows_pauses(ring_.latest_since(now - Ring::kSpan)) ||
-         suspects_storm() ||
-         std::ranges::any_of(kStorms, [&](Condition storm) { return conditions_.active(storm); });
-}
-
-WayOut PortHealth::way_out() const {
-  constexpr unsigned kDscpBits = 0xfc;
-  constexpr unsigned kEcnCapable = 2;
-  const RoutableGid* gid = life_.gid_table && known_->link ? first_of(life_.gid_table->routable) : nullptr;
-  if (gid == nullptr) return {};
-  const Profile* profile = whole_profile();
-  std::optional<std::uint64_t> tos;
-  if (const auto meant = profile == nullptr ? std::nullopt : tos_for_rdma(*profile))
-    tos = static_cast<std::uint64_t>(*meant);
-  for (const char* trait : {"traffic_class", "tos"}) {
-    if (!tos && life_.traits.contains(trait)) tos = parse_unsigned(life_.traits.at(trait));
-  }
-  const std::uint32_t mtu = std::min(known_->link->mtu, gid->upper_mtu.value_or(known_->link->mtu));
-  return {gid->netdev, gid->address, roce_mtu(static_cast<int>(mtu)),
-          static_cast<std::uint8_t>((tos.value_or(0) & kDscpBits) | kEcnCapable)};
 }
 
 LinkHealth PortHealth::link_health(Instant now, WallTime wall_time) const {
