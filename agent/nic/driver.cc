@@ -1,6 +1,7 @@
 #include "agent/nic/driver.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace roced {
 

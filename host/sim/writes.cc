@@ -1,6 +1,7 @@
 // Writes to the simulated node, and the faults that they can meet.
 
 #include <algorithm>
+#include <bit>
 
 #include "host/sim/host.h"
 

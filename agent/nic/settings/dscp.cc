@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "agent/nic/setting.h"
 #include "roced/profile_facts.h"

@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "agent/nic/setting.h"
 #include "roced/profile_facts.h"
 
