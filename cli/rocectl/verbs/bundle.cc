@@ -31,9 +31,7 @@ class BundleVerb : public Verb {
     attempt("the status",
             [&] { tree_.files["status.json"] = dump_json(session.ask({{"verb", "status"}}), 2); });
     tree_.files["metrics.txt"] = render_metrics(snapshot);
-    add("config.yaml", read_whole_file(file.path, kLargestConfig));
-    if (tree_.files.contains("config.yaml"))
-      tree_.files["config.yaml"] = without_keys(tree_.files["config.yaml"]);
+    add_config(file);
     add_state(file.config.state_dir);
     if (!missing_.empty()) tree_.files["not-included.txt"] = join(missing_, "\n") + "\n";
 
@@ -63,6 +61,18 @@ class BundleVerb : public Verb {
   void add(const std::string& name, Result<std::string> text) {
     if (text) tree_.files[name] = std::move(*text);
     if (!text && text.error().code != ENOENT) missing_.push_back(printable(text.error().message));
+  }
+
+  // Included files are numbered in the order in which they apply, since two may have one name.
+  void add_config(const ConfigFile& file) {
+    const auto add_without_keys = [this](const std::string& name, const std::string& path) {
+      const auto text = read_whole_file(path, kLargestConfig);
+      add(name, text ? Result(without_keys(*text)) : text);
+    };
+    add_without_keys("config.yaml", file.path);
+    for (std::size_t index = 1; index < file.sources.size(); ++index)
+      add_without_keys(fmt::format("included/{:03}-{}", index, last_component(file.sources[index])),
+                       file.sources[index]);
   }
 
   // By name, so that a key which someone keeps in the state directory stays there.

@@ -87,12 +87,15 @@ class VerbsTest(GuestCase):
     def test_a_bundle_holds_a_sysfs_that_can_be_read_again(self) -> None:
         nic, = load_labnic("ofed")
         nic.set("hw/np_cnp_sent", 41)
-        self.settle(enforcing() + "x-key: |\n  -----BEGIN PRIVATE KEY-----\n  c2VjcmV0\n"
-                                  "  -----END PRIVATE KEY-----")
+        key = "|\n  -----BEGIN PRIVATE KEY-----\n  c2VjcmV0\n  -----END PRIVATE KEY-----\n"
+        (self.directory / "site.yaml").write_text(f"x-site: {key}")
+        self.settle(enforcing() + f"include: [{self.directory}/site.yaml]\nx-key: {key}")
         self.alone("bundle", "-o", f"{self.directory}/bundle.tar.gz")
         sh(f"cd {self.directory}; tar xzf bundle.tar.gz")
         bundle, = self.directory.glob("roced-bundle-*")
-        self.assertNotIn("c2VjcmV0", (bundle / "config.yaml").read_text())
+        for name, own_key in (("config.yaml", "x-key"), ("included/001-site.yaml", "x-site")):
+            self.assertIn(own_key, (bundle / name).read_text())
+            self.assertNotIn("c2VjcmV0", (bundle / name).read_text())
         self.assertIn("write_intent", (bundle / "state/journal.jsonl").read_text())
         self.assertTrue(json.loads((bundle / "doctor.json").read_text())["checks"])
         scrape = Scrape(run(ROCED, "--once", "--sysfs-root", bundle / "sys").stdout)
