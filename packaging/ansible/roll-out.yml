@@ -7,11 +7,28 @@
   gather_facts: false
   become: "{{ roced_become | default(true) }}"
   any_errors_fatal: true
+  vars:
+    roced_destination: "{{ roced_path | default('/etc/roced/roced.yaml') }}"
   tasks:
+    - name: Look for files in conf.d
+      ansible.builtin.find:
+        paths: "{{ roced_destination | dirname }}/conf.d"
+        patterns: "*.yaml"
+      register: roced_included
+
+    # They may be all that keeps repairs away from a storage port.
+    - name: Refuse to drop them
+      ansible.builtin.assert:
+        that: "'include' in lookup('file', roced_file | realpath) | from_yaml | map('lower')"
+        fail_msg: >-
+          {{ roced_file }} has no `include`, so {{ roced_included.files | map(attribute='path') | join(', ') }}
+          would not apply. Add it, or move what they say into this file and remove them.
+      when: roced_included.matched > 0
+
     - name: Copy the file, if it is valid
       ansible.builtin.copy:
         src: "{{ roced_file | realpath }}"
-        dest: "{{ roced_path | default('/etc/roced/roced.yaml') }}"
+        dest: "{{ roced_destination }}"
         mode: "0644"
         validate: roced --check-config --config %s
 
