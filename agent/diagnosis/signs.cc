@@ -146,7 +146,7 @@ class SignReader {
       is_measured = true;
       most = std::max(most, port_.rate(symptom.rate));
       if (port_.rate(symptom.rate) > 0)
-        rates.push_back(format_si(port_.rate(symptom.rate)) + " " + symptom.what);
+        rates.push_back(fmt::format("{}: {} a second", symptom.what, format_si(port_.rate(symptom.rate))));
     }
     const double harm = std::min(kMostHarmOfLoss, most * kSecondsOfALoss);
     Sign& sign = note(
@@ -158,7 +158,7 @@ class SignReader {
       sign.next_step = "give the job " + port_.class_advice + ", and check that the switch keeps the DSCP";
     if (is_measured)
       sign.evidence.push_back(rates.empty() ? "there were none in the time that was judged"
-                                            : "each second, " + join(rates, " and ") + "; normal is none");
+                                            : join(rates, "; ") + "; normal is none");
   }
 
   // These raise no condition, and are still worth a word to someone who asks.
