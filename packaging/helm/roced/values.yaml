@@ -9,7 +9,7 @@ imagePullSecrets: []
 # AppArmor and SELinux settings. When it is true, rules with `mode: enforce` take effect.
 repair: false
 
-# The content of roced.yaml, but for `listen`. A change is reloaded with no restart.
+# The content of roced.yaml, but for `listen`, `tls`, `state_dir` and `control_socket`. A change is reloaded with no restart.
 config: {}
 port: 14791
 
