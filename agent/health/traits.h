@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/nic/driver.h"
 #include "agent/nic/observe.h"
 #include "collectors/activity.h"
 #include "collectors/gid_table.h"
