@@ -186,6 +186,25 @@ TEST(ReadingCost, ManyPortsShareTheirSavesOfTheState) {
   EXPECT_LT(rig.storage.replacements, rig.writes.size() / 5);
 }
 
+// In virtual time, the writes of one round are a microsecond apart, and the loop's turn takes fifty.
+TEST(ReadingCost, WritesToIdlePortsGoInRoundsAndThoseToAPortInUseAlone) {
+  constexpr std::size_t kInUse = 20;
+  Rig rig(std::vector(100, mlx5));
+  rig.host.set_load(rig.nic(kInUse), kJobOnThree);
+  std::vector<std::vector<int>> rounds;
+  Instant last_write;
+  rig.host.on_write = [&](const sim::WriteRecord& write) {
+    if (write.began - std::exchange(last_write, write.began) > 10us) rounds.emplace_back();
+    rounds.back().push_back(write.nic.ifindex);
+  };
+  rig.start(kNoRollout + enforcing("max_rate: {6: 30Gbit}"));
+  rig.clock.run_for(30s);
+  ASSERT_TRUE(rig.in_sync());
+  const int in_use = rig.nic(kInUse).ifindex;
+  EXPECT_THAT(rounds, Contains(ElementsAre(in_use)));
+  EXPECT_THAT(rounds, Contains(testing::SizeIs(testing::Gt(1))));
+}
+
 TEST(CheapReads, TheRingHasAPointASecondWithPausesWhereTheyWere) {
   Rig rig({mlx5});
   rig.settle(lossless());
