@@ -111,6 +111,7 @@ GUARDS = [
         ("queue pairs that cannot be listed", "«!queue_pairs || !queue_pairs->complete»"),
         ("connected queue pairs", "«queue_pairs && queue_pairs->in_use()»"),
         ("never and manual on the same wire", "«wish >= Disruptive::never»"),
+        ("the freeze key holds a rollback", "«!around_.config.freeze.empty()» && !facts.node_hold"),
     ),
     *in_file(
         "repair/turnstile",
@@ -130,13 +131,33 @@ GUARDS = [
         ("the write budget", "if («step.charged») around_.ledger.charge"),
     ),
     *in_file("repair/repairer_verbs", ("a rollback calls off an apply", "&& «!rolls_back») return Error{EBUSY", True)),
+    *in_file("repair/repairer", ("the freeze key calls off a write", "«!around_.config.freeze.empty()») group")),
     *in_file("store/saved_state", ("a write that took the node down", "«cut_short» &&")),
-    *in_file("core/agent", ("a changed state_dir", "«owners.config.state_dir == core_->state_dir»", True)),
+    *in_file(
+        "core/agent",
+        ("a changed state_dir", "«owners.config.state_dir == core_->state_dir»", True),
+        ("the freeze key in a refused file", "if («!freeze.empty()») {"),
+        ("a write to a port in use goes alone", "«group->has_turn()» ?"),
+    ),
     *in_file("control/control", ("verbs that need root", "«verb->access == Access::root»")),
     *in_file(
         "sampling/scheduler",
         ("the read budget", "wish.time > now || «!takes_rtnl»", True),
         ("a single stall blinds no port", "«held > 10 * std::ranges::min(entry.costs) + 50ms»"),
+        ("a slow read hides no storm", "«!entry.spec->warns_of_storms»", True),
+        ("one reader of configfs", "«read_ahead_of(entry) != nullptr» ||"),
+        ("a hung read of files makes settings stale", "«ahead->clock.blocked(now, config_.read_timeout, false)»"),
     ),
     *in_file("sampling/source_clock", ("never blind in silence", ".stale = «behind»")),
+    *in_file("core/mesh_ports", ("no probe into a pause", ": «is_paused» ?")),
+    *in_file("mesh/packet", ("a probe's signature", "«::CRYPTO_memcmp(signature.data(), reader.rest.data(), "
+                                                    "kSignatureBytes) != 0»")),
+    *in_file("mesh/directory", ("a short key", "«key.size() < kShortestKey»")),
+    *in_file("mesh/prober", ("no answer is larger than its request", "«reply.size <= asked.size»", True)),
+    *in_file(
+        "mesh/responder",
+        ("a replayed probe", "«!session.receipts.add(probe.sequence)»"),
+        ("a full table of senders", "«sessions_.size() == kMostSessions»"),
+    ),
+    *in_file("mesh/rail", ("a flood is not loss", "«arrivals.missed_some»")),
 ]
