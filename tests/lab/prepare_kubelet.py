@@ -57,9 +57,10 @@ def main() -> None:
         (RIGS / folder).mkdir(exist_ok=True)
 
     write_pod("roced", (ROOT / "packaging/kubernetes/roced.yaml").read_text())
-    helm = (RIGS / "helm/bin/helm", "template", "roced", ROOT / "packaging/helm/roced", "--kube-version", "1.34.0")
-    write_pod("observing", run(*helm).stdout)
-    repairing = run(*helm, "--set", "repair=true").stdout
+    helm = (RIGS / "helm/bin/helm", "template", "roced", ROOT / "packaging/helm/roced", "--kube-version")
+    write_pod("observing", run(*helm, "1.34.0").stdout)
+    write_pod("annotated", run(*helm, "1.29.0", "--set", "repair=true").stdout)
+    repairing = run(*helm, "1.34.0", "--set", "repair=true").stdout
     write_pod("repairing", repairing)
     write_pod("confined", repairing.replace("Unconfined", "RuntimeDefault"))
     (RIGS / "pods/job.json").write_text(json.dumps(JOB))

@@ -39,17 +39,19 @@ class KubeletTest(GuestCase):
         CONFIG.parent.mkdir(exist_ok=True)
         CONFIG.write_text(enforcing(base=BASE))
         with running_kubelet():
-            self.observe_and_name_a_pod()
-            # The cgroup driver makes no difference to AppArmor, so each run takes one way of lifting it.
+            # The cgroup driver makes no difference to AppArmor, so each run takes one manifest that observes, and one
+            # way of lifting it.
             if UNDER_SYSTEMD:
-                replace_pod("observing", "roced")
+                self.observe_and_name_a_pod("roced")
+                replace_pod("roced", "annotated")
             else:
+                self.observe_and_name_a_pod("observing")
                 self.be_denied()
                 replace_pod("confined", "repairing")
             self.repair_and_reload()
 
-    def observe_and_name_a_pod(self) -> None:
-        start_pod("observing")
+    def observe_and_name_a_pod(self, observer: str) -> None:
+        start_pod(observer)
         start_pod("job")
         found = wait_for("the job's pod", lambda: scrape().series("roce_workload_info", pod="train-node1"), 300)
         self.assertEqual([(labels["kind"], labels["workload"], labels["namespace"]) for labels, _ in found],
