@@ -35,8 +35,7 @@ VirtualThread::VirtualThread()
                     caller_ = std::move(caller);
                     confirm_switch(nullptr, &callers_stack_, &callers_stack_size_);
                     serve();
-                    void* saved = nullptr;
-                    announce_switch(&saved, callers_stack_, callers_stack_size_);
+                    announce_switch(&last_saved_, callers_stack_, callers_stack_size_);
                     return std::move(caller_);
                   }) {}
 
@@ -44,6 +43,13 @@ VirtualThread::~VirtualThread() {
   kill();
   closing_ = true;
   resume();
+  // The sanitizer keeps a thread's locals in megabytes of its own, and frees them at a switch that saves
+  // nothing. The thread needs them to its end, so that switch is made here in its name.
+  void* saved = nullptr;
+  announce_switch(&saved, callers_stack_, callers_stack_size_);
+  confirm_switch(last_saved_);
+  announce_switch(nullptr, callers_stack_, callers_stack_size_);
+  confirm_switch(saved);
 }
 
 void VirtualThread::serve() {

@@ -36,6 +36,7 @@ class VirtualThread {
   std::vector<char> stack_;
   const void* callers_stack_ = nullptr;
   std::size_t callers_stack_size_ = 0;
+  void* last_saved_ = nullptr;  // by the sanitizer, as the thread ended
   boost::context::fiber other_side_;
   boost::context::fiber caller_;
 };
