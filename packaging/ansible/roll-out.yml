@@ -11,19 +11,20 @@
     roced_destination: "{{ roced_path | default('/etc/roced/roced.yaml') }}"
   tasks:
     - name: Look for files in conf.d
-      ansible.builtin.find:
-        paths: "{{ roced_destination | dirname }}/conf.d"
-        patterns: "*.yaml"
+      ansible.builtin.command:
+        argv: [find, -L, "{{ roced_destination | dirname }}", -maxdepth, "2", -path, "*/conf.d/*.yaml"]
       register: roced_included
+      changed_when: false
+      check_mode: false
 
     # They may be all that keeps repairs away from a storage port.
     - name: Refuse to drop them
       ansible.builtin.assert:
         that: "'include' in lookup('file', roced_file | realpath) | from_yaml | map('lower')"
         fail_msg: >-
-          {{ roced_file }} has no `include`, so {{ roced_included.files | map(attribute='path') | join(', ') }}
+          {{ roced_file }} has no `include`, so {{ roced_included.stdout_lines | join(', ') }}
           would not apply. Add it, or move what they say into this file and remove them.
-      when: roced_included.matched > 0
+      when: roced_included.stdout_lines | length > 0
 
     - name: Copy the file, if it is valid
       ansible.builtin.copy:
