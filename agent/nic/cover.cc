@@ -62,6 +62,18 @@ std::int64_t rdma_priorities(const Carriage& carriage, const Profile& settings) 
   return priorities == 0 ? kAllPriorities : priorities;
 }
 
+// A DSCP can have several entries, and nothing shows which of them the NIC follows.
+std::int64_t priorities_with_entries(const Carriage& carriage) {
+  const auto map = carriage.actual.find("dscp");
+  if (map == carriage.actual.end()) return 0;
+  const auto chosen = default_dscp(carriage.actual);
+  std::int64_t priorities = 0;
+  for (const int dscp : chosen ? std::vector{*chosen} : likely_dscps(carriage)) {
+    if (map->second.contains(dscp)) priorities |= map->second.at(dscp);
+  }
+  return priorities;
+}
+
 std::string describe_loss(const char* what, const char* key, std::int64_t from, std::int64_t to,
                           std::int64_t covered) {
   const auto name = [](std::int64_t mask) { return std::to_string(lowest_priority(mask)); };
@@ -91,7 +103,7 @@ CoverVerdict judge_cover(const Carriage& carriage) {
   const Profile& before = carriage.actual;
   const Profile moved = settings_after(carriage, Phase::move);
   const Profile after = settings_after(carriage, Phase::release);
-  std::int64_t from = rdma_priorities(carriage, before);
+  std::int64_t from = rdma_priorities(carriage, before) | priorities_with_entries(carriage);
   // A first default ToS moves the jobs that choose none, wherever other traffic was seen.
   if (!default_dscp(before) && default_dscp(after))
     from |= std::int64_t{1} << priority_under(before, 0, carriage.driver);

@@ -53,6 +53,20 @@ TEST(LosingProtection, JobsThatChooseTheirOwnClassKeepItsPfc) {
   }
 }
 
+TEST(LosingProtection, ADscpWithTwoEntriesMayBeOnEitherPriority) {
+  Rig rig({sim::Personality::bnxt});
+  rig.settle(
+      enforcing("dscp: {26: 6}, global_pause: false, pfc: {priorities: [6]}, roce: {tos: 106}, "
+                "ets: {priority_to_class: [0, 0, 0, 0, 0, 0, 1, 0], classes: {0: 50, 1: 50}}"));
+  rig.crash();
+  rig.nic().settings.dcb.apps.push_back({dcb::kSelectDscp, 3, 26});
+  ASSERT_TRUE(rig.nic().lossless());
+  rig.start(kNoRollout + enforcing("dscp: {26: 3}"));
+  rig.clock.run_for(2min);
+  EXPECT_TRUE(rig.nic().lossless());
+  EXPECT_EQ(rig.hold("dscp"), "unprotected");
+}
+
 TEST(LosingProtection, ABondsMembersKeepThePfcThatItsTosNeeds) {
   Rig rig({mlx5, mlx5});
   rig.host.add_bond({0, 1}, true);
