@@ -382,6 +382,8 @@ std::vector<PortRef> Topology::named(const std::string& name) const {
 
 std::vector<PortRef> Topology::with_whole_bonds(std::vector<PortRef> named) const {
   for (std::size_t index = 0; index < named.size(); ++index) {
+    // One that is gone only remembers its bond.
+    if (!named[index]->present) continue;
     const Port& port = named[index]->port;
     for (const auto& [id, known] : ports_) {
       const bool other_side = known->present && port.bond_index != 0 &&

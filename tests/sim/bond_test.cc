@@ -54,6 +54,15 @@ TEST_F(Bond, IsRolledBackWhole) {
   for (const sim::Nic& nic : rig_.host.nics()) EXPECT_EQ(nic.settings.dcb.pfc->enabled, 0);
 }
 
+TEST_F(Bond, ARollbackOfAMemberThatIsGoneLeavesTheRestAlone) {
+  rig_.settle(lossless());
+  rig_.host.unload_driver(rig_.nic());
+  rig_.clock.run_for(1min);
+  rig_.writes.clear();
+  rig_.ask({{"verb", "rollback"}, {"port", "ens1np0"}});
+  EXPECT_THAT(rig_.writes, IsEmpty());
+}
+
 TEST_F(Bond, TrafficDoesNotMoveWhileAMembersPfcCannotBeRead) {
   rig_.nic(1).settings.dcb.pfc.reset();
   rig_.start(enforcing("pfc: {priorities: [3]}, roce: {tos: 106}"));
