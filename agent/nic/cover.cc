@@ -35,7 +35,8 @@ Profile settings_after(const Carriage& carriage, Phase last_phase) {
 
 // Without a default ToS each job chooses its class. The profile's map has the candidates, and the priority
 // that the traffic was seen on narrows them.
-std::vector<int> likely_dscps(const Carriage& carriage) {
+std::vector<int> likely_dscps(const Carriage& carriage, const Profile& settings) {
+  if (const auto chosen = default_dscp(settings)) return {*chosen};
   std::vector<int> named;
   if (const auto map = carriage.wanted.find("dscp"); map != carriage.wanted.end()) {
     for (const auto& [dscp, mask] : map->second) {
@@ -55,9 +56,8 @@ std::int64_t rdma_priorities(const Carriage& carriage, const Profile& settings) 
   // Under PCP trust the priority comes from a VLAN or a service level, which no setting here shows.
   if (!trusts_dscp(settings) && !trusts_dscp(carriage.actual))
     return carriage.seen_on ? std::int64_t{1} << *carriage.seen_on : kAllPriorities;
-  const auto chosen = default_dscp(settings);
   std::int64_t priorities = 0;
-  for (const int dscp : chosen ? std::vector{*chosen} : likely_dscps(carriage))
+  for (const int dscp : likely_dscps(carriage, settings))
     priorities |= std::int64_t{1} << priority_under(settings, dscp, carriage.driver);
   return priorities == 0 ? kAllPriorities : priorities;
 }
@@ -66,9 +66,8 @@ std::int64_t rdma_priorities(const Carriage& carriage, const Profile& settings) 
 std::int64_t priorities_with_entries(const Carriage& carriage) {
   const auto map = carriage.actual.find("dscp");
   if (map == carriage.actual.end()) return 0;
-  const auto chosen = default_dscp(carriage.actual);
   std::int64_t priorities = 0;
-  for (const int dscp : chosen ? std::vector{*chosen} : likely_dscps(carriage)) {
+  for (const int dscp : likely_dscps(carriage, carriage.actual)) {
     if (map->second.contains(dscp)) priorities |= map->second.at(dscp);
   }
   return priorities;
