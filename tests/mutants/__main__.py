@@ -1,7 +1,7 @@
 """Disables each guard in turn, and fails unless a directed test then does. Arguments choose guards by name.
 
 A copy of the source gets a switch around every guard, so that one build serves all of them. A first run shows in which
-tests each guard acts, and only those can miss it.
+tests each guard acts, and only those are run without it.
 """
 
 import json
