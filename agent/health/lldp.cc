@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "agent/nic/cover.h"
 #include "roced/profile_facts.h"
 #include "roced/text.h"
 
@@ -203,7 +204,12 @@ std::vector<Disagreement> compare_with_neighbor(const Neighbor& neighbor, const 
     if (auto detail = compare_ets(*neighbor.ets, host.at("ets"), pfc > 0 ? *pfc : kAllPriorities))
       found.push_back({"ets", *detail});
   }
-  if (auto detail = compare_apps(neighbor.apps, host)) found.push_back({"app", *detail});
+  for (const Profile& reading : readings_of(host)) {
+    const auto detail = compare_apps(neighbor.apps, reading);
+    if (!detail) continue;
+    found.push_back({"app", *detail});
+    break;
+  }
   // Switches differ on whether the size includes the header, so only a certain shortfall counts.
   const auto mtu = scalar_of(host, "mtu");
   if (neighbor.max_frame_size && mtu && *neighbor.max_frame_size < *mtu) {

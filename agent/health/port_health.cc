@@ -231,9 +231,10 @@ void PortHealth::examine_protection(const SettingsView& settings, Instant now) {
   if (std::exchange(life_.judged_settings, settings.revision) != settings.revision || known_->profile.empty())
     life_.protection = judge_settings(settings);
   auto finding = life_.protection;
-  const bool read_fails =
-      finding && finding->verdict == Verdict::unknown && settings.observation->fails(finding->cause);
-  life_.protection_doubt = read_fails ? finding->detail : "";
+  // A setting that the driver does not have leaves no doubt that anyone could remove.
+  const bool is_doubtful = finding && finding->verdict == Verdict::unknown &&
+                           (finding->cause.empty() || settings.observation->fails(finding->cause));
+  life_.protection_doubt = is_doubtful ? finding->detail : "";
   if (!finding || finding->verdict != Verdict::unknown) life_.unprotected = finding ? finding->detail : "";
   if (!finding) {
     conditions_.forget(Condition::protection_lost, now);

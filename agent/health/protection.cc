@@ -42,6 +42,19 @@ std::int64_t rdma_priorities(const Profile& wanted, const Profile& settings, std
   return priorities == 0 ? promised : priorities;
 }
 
+Finding judge_reading(const Protection& protection, const Profile& wanted, const Profile& actual,
+                      const Driver& driver, bool lossy) {
+  const std::int64_t promised = priorities_with(protection, wanted);
+  const std::int64_t in_use = rdma_priorities(wanted, actual, promised, driver);
+  // A profile whose own ToS misses its protection is a mistake, unless it says that this is meant.
+  const bool is_owed =
+      (rdma_priorities(wanted, wanted, promised, driver) & promised) != 0 || (!lossy && data_tos(wanted) > 0);
+  if (!is_owed || (in_use & priorities_with(protection, actual)) != 0) return Finding{};
+  return Finding{
+      Verdict::raise, (in_use & promised) != 0 ? protection.cause : "priority",
+      fmt::format("RDMA traffic is on priority {} without {}", format_priorities(in_use), protection.name)};
+}
+
 }  // namespace
 
 std::optional<Finding> judge_protection(const Profile& wanted, Profile actual, const Driver& driver,
@@ -54,16 +67,18 @@ std::optional<Finding> judge_protection(const Profile& wanted, Profile actual, c
     return Finding{Verdict::unknown, protection->setting,
                    fmt::format("{} cannot be read", protection->setting)};
 
-  actual.insert(wanted.begin(), wanted.end());
-  const std::int64_t promised = priorities_with(*protection, wanted);
-  const std::int64_t in_use = rdma_priorities(wanted, actual, promised, driver);
-  // A profile whose own ToS misses its protection is a mistake, unless it says that this is meant.
-  const bool is_owed =
-      (rdma_priorities(wanted, wanted, promised, driver) & promised) != 0 || (!lossy && data_tos(wanted) > 0);
-  if (!is_owed || (in_use & priorities_with(*protection, actual)) != 0) return Finding{};
-  return Finding{
-      Verdict::raise, (in_use & promised) != 0 ? protection->cause : "priority",
-      fmt::format("RDMA traffic is on priority {} without {}", format_priorities(in_use), protection->name)};
+  std::optional<Finding> agreed;
+  for (Profile& reading : readings_of(std::move(actual))) {
+    reading.insert(wanted.begin(), wanted.end());
+    Finding finding = judge_reading(*protection, wanted, reading, driver, lossy);
+    if (agreed && agreed->verdict != finding.verdict) {
+      return Finding{Verdict::unknown,
+                     {},
+                     fmt::format("RDMA's DSCP has several entries, and not all have {}", protection->name)};
+    }
+    if (!agreed) agreed = std::move(finding);
+  }
+  return agreed;
 }
 
 }  // namespace roced

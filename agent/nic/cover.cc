@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "roced/profile_facts.h"
 
@@ -62,17 +63,6 @@ std::int64_t rdma_priorities(const Carriage& carriage, const Profile& settings) 
   return priorities == 0 ? kAllPriorities : priorities;
 }
 
-// A DSCP can have several entries, and nothing shows which of them the NIC follows.
-std::int64_t priorities_with_entries(const Carriage& carriage) {
-  const auto map = carriage.actual.find("dscp");
-  if (map == carriage.actual.end()) return 0;
-  std::int64_t priorities = 0;
-  for (const int dscp : likely_dscps(carriage, carriage.actual)) {
-    if (map->second.contains(dscp)) priorities |= map->second.at(dscp);
-  }
-  return priorities;
-}
-
 std::string describe_loss(const char* what, const char* key, std::int64_t from, std::int64_t to,
                           std::int64_t covered) {
   const auto name = [](std::int64_t mask) { return std::to_string(lowest_priority(mask)); };
@@ -85,24 +75,11 @@ std::string describe_loss(const char* what, const char* key, std::int64_t from, 
                      what, remedy);
 }
 
-}  // namespace
-
-std::int64_t lossless_priorities(const Profile& settings) {
-  return scalar_of(settings, "global_pause") == kPauseBothWays
-             ? kAllPriorities
-             : scalar_of(settings, "pfc.priorities").value_or(0);
-}
-
-int priority_under(const Profile& settings, int dscp, const Driver& driver) {
-  return priority_of_dscp(settings, dscp)
-      .value_or(trusts_dscp(settings) && driver.unmapped_dscp_goes_by_class ? dscp / 8 : 0);
-}
-
-CoverVerdict judge_cover(const Carriage& carriage) {
+CoverVerdict judge_reading(const Carriage& carriage) {
   const Profile& before = carriage.actual;
   const Profile moved = settings_after(carriage, Phase::move);
   const Profile after = settings_after(carriage, Phase::release);
-  std::int64_t from = rdma_priorities(carriage, before) | priorities_with_entries(carriage);
+  std::int64_t from = rdma_priorities(carriage, before);
   // A first default ToS moves the jobs that choose none, wherever other traffic was seen.
   if (!default_dscp(before) && default_dscp(after))
     from |= std::int64_t{1} << priority_under(before, 0, carriage.driver);
@@ -134,6 +111,51 @@ CoverVerdict judge_cover(const Carriage& carriage) {
                      (rdma_priorities(carriage, moved) & lossless_priorities(moved)) == 0) ||
                     (old_dscp && is_lossless(before, *old_dscp) && !is_lossless(moved, *old_dscp));
   return verdict;
+}
+
+}  // namespace
+
+std::int64_t lossless_priorities(const Profile& settings) {
+  return scalar_of(settings, "global_pause") == kPauseBothWays
+             ? kAllPriorities
+             : scalar_of(settings, "pfc.priorities").value_or(0);
+}
+
+int priority_under(const Profile& settings, int dscp, const Driver& driver) {
+  return priority_of_dscp(settings, dscp)
+      .value_or(trusts_dscp(settings) && driver.unmapped_dscp_goes_by_class ? dscp / 8 : 0);
+}
+
+std::vector<Profile> readings_of(Profile settings) {
+  Value in_doubt;
+  std::int64_t candidates = 0;
+  if (const auto map = settings.find("dscp"); map != settings.end()) {
+    for (const auto& [dscp, mask] : map->second) {
+      if (dscp == kDscpDefaultEntry || std::popcount(static_cast<std::uint64_t>(mask)) < 2) continue;
+      in_doubt[dscp] = mask;
+      candidates |= mask;
+    }
+  }
+  std::vector<Profile> readings;
+  for (int priority = 0; priority < kPriorities; ++priority) {
+    if (!has_priority(candidates, priority)) continue;
+    Value& map = readings.emplace_back(settings).at("dscp");
+    for (const auto& [dscp, mask] : in_doubt)
+      map[dscp] = std::int64_t{1} << (has_priority(mask, priority) ? priority : lowest_priority(mask));
+  }
+  if (readings.empty()) readings.push_back(std::move(settings));
+  return readings;
+}
+
+CoverVerdict judge_cover(Carriage carriage) {
+  CoverVerdict worst;
+  for (Profile& reading : readings_of(std::move(carriage.actual))) {
+    carriage.actual = std::move(reading);
+    const CoverVerdict verdict = judge_reading(carriage);
+    if (worst.lost.empty()) worst.lost = verdict.lost;
+    worst.has_gap = worst.has_gap || verdict.has_gap;
+  }
+  return worst;
 }
 
 }  // namespace roced

@@ -8,6 +8,9 @@ namespace roced {
 // The priorities that are paused rather than dropped.
 std::int64_t lossless_priorities(const Profile& settings);
 int priority_under(const Profile& settings, int dscp, const Driver& driver);
+// A DSCP can have several entries, and nothing shows which of them the NIC follows. These are the settings
+// with one entry for each DSCP, once for each priority that may be the one.
+std::vector<Profile> readings_of(Profile settings);
 
 // A wire and one RDMA device on it. Under a bond, they are two ports' settings.
 struct Carriage {
@@ -23,6 +26,7 @@ struct CoverVerdict {
   bool has_gap = false;  // for a while, or for the connections that keep their old ToS
 };
 
-CoverVerdict judge_cover(const Carriage& carriage);
+// The worst over the readings of its settings.
+CoverVerdict judge_cover(Carriage carriage);
 
 }  // namespace roced

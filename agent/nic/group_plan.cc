@@ -48,7 +48,7 @@ void guard_cover(PortPlan& wire, PortPlan& device) {
       carriage.actual.insert(found->second.begin(), found->second.end());
   }
 
-  const CoverVerdict verdict = judge_cover(carriage);
+  const CoverVerdict verdict = judge_cover(std::move(carriage));
   for (PortPlan* part : parts) {
     for (Change& change : part->plan.changes) {
       if (change.protective() && change.exposure.empty() && !part->lossy) change.exposure = verdict.lost;

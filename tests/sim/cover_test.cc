@@ -1,4 +1,6 @@
 // No plan takes the protection from RDMA traffic, unless its profile says so.
+#include <fmt/core.h>
+
 #include "tests/support/matchers.h"
 #include "tests/support/rig.h"
 
@@ -12,6 +14,15 @@ std::string held_because(Rig& rig, const std::string& setting, std::size_t nic =
     if (change.setting == setting && change.hold) return change.hold->detail;
   }
   return {};
+}
+
+std::string on_one_priority(int priority) {
+  std::array<int, kPriorities> classes{};
+  classes.at(static_cast<std::size_t>(priority)) = 1;
+  return fmt::format(
+      "dscp: {{26: {0}}}, global_pause: false, pfc: {{priorities: [{0}]}}, roce: {{tos: 106}}, "
+      "ets: {{priority_to_class: {1}, classes: {{0: 50, 1: 50}}}}",
+      priority, Json(classes).dump());
 }
 
 }  // namespace
@@ -54,17 +65,34 @@ TEST(LosingProtection, JobsThatChooseTheirOwnClassKeepItsPfc) {
 }
 
 TEST(LosingProtection, ADscpWithTwoEntriesMayBeOnEitherPriority) {
-  Rig rig({sim::Personality::bnxt});
-  rig.settle(
-      enforcing("dscp: {26: 6}, global_pause: false, pfc: {priorities: [6]}, roce: {tos: 106}, "
-                "ets: {priority_to_class: [0, 0, 0, 0, 0, 0, 1, 0], classes: {0: 50, 1: 50}}"));
-  rig.crash();
-  rig.nic().settings.dcb.apps.push_back({dcb::kSelectDscp, 3, 26});
-  ASSERT_TRUE(rig.nic().lossless());
-  rig.start(kNoRollout + enforcing("dscp: {26: 3}"));
-  rig.clock.run_for(2min);
-  EXPECT_TRUE(rig.nic().lossless());
-  EXPECT_EQ(rig.hold("dscp"), "unprotected");
+  for (const auto& [profile, setting] :
+       {std::pair{"dscp: {26: 3}", "dscp"}, std::pair{"pfc: {priorities: [3]}", "pfc.priorities"}}) {
+    SCOPED_TRACE(profile);
+    Rig rig({sim::Personality::bnxt});
+    rig.settle(enforcing(on_one_priority(6)));
+    rig.crash();
+    rig.nic().settings.dcb.apps.push_back({dcb::kSelectDscp, 3, 26});
+    ASSERT_TRUE(rig.nic().lossless());
+    rig.start(kNoRollout + enforcing(profile));
+    rig.clock.run_for(2min);
+    EXPECT_TRUE(rig.nic().lossless());
+    EXPECT_EQ(rig.hold(setting), "unprotected");
+  }
+}
+
+TEST(LosingProtection, APortWithPfcForOneOfTwoEntriesIsNeitherFitNorUnfit) {
+  for (const auto& [protected_one, other] : {std::pair{3, 6}, std::pair{6, 3}}) {
+    Rig rig({sim::Personality::bnxt});
+    rig.settle(enforcing(on_one_priority(protected_one)));
+    rig.crash();
+    rig.nic().settings.dcb.apps.push_back({dcb::kSelectDscp, static_cast<std::uint8_t>(other), 26});
+    rig.start("ports: [{match: {netdev: 'ens*'}, profile: p, mode: observe}]\nprofiles: {p: {" +
+              on_one_priority(protected_one) + "}}");
+    rig.clock.run_for(2min);
+    const Json health = rig.ask({{"verb", "health"}});
+    EXPECT_EQ(health.at("verdict"), "unknown") << health;
+    EXPECT_THAT(health.at("summary").get<std::string>(), HasSubstr("several entries"));
+  }
 }
 
 TEST(LosingProtection, ABondsMembersKeepThePfcThatItsTosNeeds) {

@@ -62,6 +62,13 @@ TEST(Lldp, EachTlvIsComparedWithTheHost) {
   EXPECT_THAT(topics_in_dispute({0x00, 0x12, 0x0f, 0x04, 0x05, 0xee}), ElementsAre("frame_size"));
 }
 
+TEST(Lldp, EveryEntryOfADscpIsCompared) {
+  const Neighbor leaf = *parse_lldp(lldp_frame("leaf", {{0x00, 0x80, 0xc2, 0x0c, 0, 3 << 5 | 5, 0, 26}}));
+  const Profile host = {{"dscp", {{26, 1 << 3 | 1 << 6}}}};
+  EXPECT_THAT(compare_with_neighbor(leaf, host),
+              ElementsAre(testing::Field(&Disagreement::detail, HasSubstr("6 here"))));
+}
+
 TEST(Lldp, TheSwitchsOwnEgressIsNotWhatItAsksOfTheHost) {
   EXPECT_THAT(topics_in_dispute(ets_tlv(20, 0x09)), IsEmpty());
 }
