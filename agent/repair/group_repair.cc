@@ -179,7 +179,9 @@ void GroupRepair::begin_step(const GroupPlanner::Next& next, Effects& effects, I
   std::vector<Value>& written = run_->written[{member.id(), change.setting}];
   if (spends_budget(purpose)) {
     step.charged = written.empty() || std::ranges::count(written, change.after) > 0;
-    if (step.charged) around_.ledger.charge(member.id(), change.setting, now);
+    // A repair counts from its last write, which may have waited a minute for the link.
+    if (!step.charged) around_.ledger.refund(member.id(), change.setting);
+    around_.ledger.charge(member.id(), change.setting, now);
   }
   if (spends_budget(purpose) || purpose == Purpose::qualify) {
     const Profile before =

@@ -130,7 +130,7 @@ GUARDS = [
         ("the intent is on disk first", "if («committed.status») {", True),
         ("waiting for the link", "if («must_wait()») return;"),
         ("undo", "if («!counted») {", True),
-        ("the write budget", "if («step.charged») around_.ledger.charge"),
+        ("the write budget", "if («!step.charged») around_.ledger.refund", True),
     ),
     *in_file("repair/repairer_verbs", ("a rollback calls off an apply", "&& «!rolls_back») return Error{EBUSY", True)),
     *in_file("repair/repairer", ("the freeze key calls off a write", "«!around_.config.freeze.empty()») group")),

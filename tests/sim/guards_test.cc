@@ -198,6 +198,24 @@ TEST(Guards, TheBudgetStopsAFightAndSurvivesRestarts) {
   EXPECT_TRUE(rig.in_sync());
 }
 
+TEST(Guards, ARepairCountsFromItsLastWrite) {
+  Rig rig({mlx5});
+  rig.settle(enforcing(kOnFour));
+  rig.nic().faults = {.flap_time = 50s, .flapping_write = sim::Control::pfc};
+  rig.start(kNoRollout + enforcing(kOnThree));
+  ASSERT_TRUE(rig.clock.run_until([&] { return rig.in_sync(); }, 2min));
+  ASSERT_GE(rig.writes.back() - rig.writes.front(), 50s);
+  rig.nic().faults = {};
+  rig.clock.run_for(9min);
+  rig.writes.clear();
+  for (int round = 0; round < 3; ++round) {
+    rig.nic().settings.dcb.pfc->enabled = 0;
+    rig.clock.run_for(18s);
+  }
+  EXPECT_EQ(rig.writes.size(), 2);
+  EXPECT_EQ(rig.hold("pfc.priorities"), "contested");
+}
+
 TEST(Guards, AFreezeSurvivesARebootAndExpires) {
   Rig rig({mlx5});
   rig.settle(lossless());
