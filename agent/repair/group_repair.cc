@@ -20,6 +20,13 @@ constexpr int kSkipsThatPassUnremarked = 2;
 
 bool spends_budget(Purpose purpose) { return purpose == Purpose::repair || purpose == Purpose::apply; }
 
+// Of an unknown driver, a part of DCB whose read fails looks just like one that it lacks, and may yet appear.
+bool leaves_nothing_to_write(const SettingStatus& status, const Port& port) {
+  if (status.state != SettingState::unsupported) return status.state == SettingState::in_sync;
+  return find_setting(status.setting)->owner() != Owner::dcb ||
+         !driver_named(port.driver.driver).name.empty();
+}
+
 bool left_unchanged(const Profile& before, const Observation& after) {
   return std::ranges::all_of(before, [&](const auto& entry) {
     const auto found = after.values.find(entry.first);
@@ -338,11 +345,10 @@ void GroupRepair::rest(bool order_failed, Effects& effects, Instant now) {
   if (!planner_.has_changes()) skips_ = 0;
   // A new port that has come to match its profile has nothing left to roll out.
   for (const auto& member : members_) {
-    const bool matches =
-        member->settings.observation() != nullptr && !member->order &&
-        std::ranges::all_of(member->plan.settings, [](const SettingStatus& status) {
-          return status.state == SettingState::in_sync || status.state == SettingState::unsupported;
-        });
+    const bool matches = member->settings.observation() != nullptr && !member->order &&
+                         std::ranges::all_of(member->plan.settings, [&](const SettingStatus& status) {
+                           return leaves_nothing_to_write(status, member->port());
+                         });
     if (matches && std::exchange(member->in_first_rollout, false)) around_.ledger.end_rollout(member->id());
   }
   for (const auto& member : members_) {

@@ -129,6 +129,7 @@ GUARDS = [
         "repair/group_repair",
         ("the intent is on disk first", "if («committed.status») {", True),
         ("waiting for the link", "if («must_wait()») return;"),
+        ("a first rollout lasts until all is seen to match", "if («matches» &&", True),
         ("undo", "if («!counted») {", True),
         ("the write budget", "if («!step.charged») around_.ledger.refund", True),
     ),

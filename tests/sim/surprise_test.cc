@@ -43,6 +43,20 @@ TEST(TheFirstEnforcement, ReachesAPortInUseOnlyAfterTheRolloutDelay) {
   EXPECT_TRUE(rig.in_sync());
 }
 
+TEST(TheFirstEnforcement, HoldsASettingThatTheDriverReportsOnlyLater) {
+  Rig rig({sim::Personality::generic});
+  rig.start_job();
+  rig.nic().faults.left_out = sim::Control::ets;
+  rig.start(enforcing("mtu: 1500, ets: {classes: {0: 100}}", "disruptive: always"));
+  rig.clock.run_for(20s);
+  rig.nic().faults = {};
+  rig.clock.run_for(2min);
+  EXPECT_THAT(rig.writes, IsEmpty());
+  EXPECT_EQ(rig.hold("ets"), "rollout");
+  rig.clock.run_for(1min);
+  EXPECT_THAT(rig.writes, testing::SizeIs(1));
+}
+
 TEST(AWideGlob, TakesNoFunctionOfTheNodesPorts) {
   for (const std::string match : {"netdev: 'ens*'", "rdma_device: 'mlx5_*'", "pci: '0000:*'"}) {
     Rig rig({mlx5});
