@@ -8,6 +8,7 @@ void History::record() {
   for (const sim::Nic& nic : host_.nics()) {
     Life& life = lives_[&nic];
     if (life.ifindex != nic.ifindex) life = {nic.ifindex};
+    if (nic.present) life.bonded = nic.master != 0;
     const Stretch now{host_.now(), nic.carrier, nic.carrier ? (nic.load.rx_bits + nic.load.tx_bits) / 8 : 0,
                       nic.load.queue_pairs};
     const auto state = [](const Stretch& one) {

@@ -24,6 +24,8 @@ class History {
   [[nodiscard]] bool was_down(const sim::Nic& nic, Instant from, Instant to) const;
   // Whether it has had carrier for this long at a stretch, after `from`.
   [[nodiscard]] bool was_up_for(const sim::Nic& nic, Instant from, Duration length) const;
+  // Now or, if it is gone, when it went.
+  [[nodiscard]] bool is_bonded(const sim::Nic& nic) const { return lives_.at(&nic).bonded; }
   // Its wire had certainly carried traffic by then.
   [[nodiscard]] bool used_by(const sim::Nic& nic, Instant time) const;
 
@@ -37,6 +39,7 @@ class History {
   struct Life {
     int ifindex = 0;
     std::deque<Stretch> stretches;
+    bool bonded = false;
   };
   // Calls `visit(stretch, length)` for the part of each stretch that lies between the two times.
   template <typename Visit>

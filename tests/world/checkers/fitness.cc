@@ -17,8 +17,7 @@ class DeadPorts : public Checker {
     for (const sim::Nic& nic : scene.rig.host.nics()) {
       if (nic.parent != nullptr) continue;
       Life& life = lives_[&nic];
-      if (nic.present) life.in_bond = nic.master != 0;
-      if (nic.carrier || (life.in_bond && bond_works)) life.served = scene.now();
+      if (nic.carrier || (scene.history.is_bonded(nic) && bond_works)) life.served = scene.now();
       if (nic.carrier && could_be_remembered(nic)) life.seen = scene.now();
       const bool is_owed = life.seen > scene.people.lost_state && scene.now() - life.served > kLong;
       if (!is_owed || !scene.rig.running() || scene.now() < life.next_look) continue;
@@ -34,7 +33,6 @@ class DeadPorts : public Checker {
     Instant seen;
     Instant served;
     Instant next_look;
-    bool in_bond = false;
   };
 
   [[nodiscard]] bool could_be_remembered(const sim::Nic& nic) const {

@@ -46,7 +46,9 @@ class NeverBlindInSilence : public Checker {
 
  private:
   [[nodiscard]] bool admits_blindness(const Snapshot& published, const sim::Nic& nic) const {
-    const bool never_read = nic.last_reads.statistics < std::max(table_seen(scene, nic), scene.rewired);
+    // An agent that crashed may have read in the very instant in which this one started.
+    const bool never_read = nic.last_reads.statistics <= scene.people.started ||
+                            nic.last_reads.statistics < std::max(table_seen(scene, nic), scene.rewired);
     for (const PortSnapshot& port : published.ports) {
       if (port.port.ifindex != nic.ifindex ||
           std::ranges::count(port.sources, Source::ethtool, &SourceStatus::source) == 0)
