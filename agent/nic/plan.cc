@@ -68,6 +68,20 @@ void postpone(Changes& changes, std::string_view setting, Phase phase, bool to_t
   changes.insert(to_the_end ? changes.end() : release, std::move(change));
 }
 
+// Whether the ToS moves from a DSCP that is being remapped to one that is mapped as wanted already.
+bool tos_can_leave_first(Changes& changes) {
+  const auto tos = find_change(changes, "roce.tos");
+  const auto map = find_change(changes, "dscp");
+  if (tos == changes.end() || map == changes.end()) return false;
+  const auto entry = [](const Value& entries, const Value& of_tos) {
+    const auto found = entries.find(static_cast<int>(of_tos.at(0) / 4));
+    return found == entries.end() ? 0 : found->second;
+  };
+  const std::int64_t goal = entry(map->after, tos->after);
+  return goal != 0 && goal == entry(map->before, tos->after) &&
+         entry(map->before, tos->before) != entry(map->after, tos->before);
+}
+
 void put_in_safe_order(Changes& changes, const Observation& observation, const Driver& driver,
                        bool peer_moves_traffic) {
   const bool traffic_moves =
@@ -80,6 +94,7 @@ void put_in_safe_order(Changes& changes, const Observation& observation, const D
   if (const auto pfc = find_change(changes, "pfc.priorities"); pfc != changes.end()) {
     if ((pfc->after.at(0) & ~pfc->before.at(0)) == 0) postpone(changes, "buffers", Phase::release, true);
   }
+  if (tos_can_leave_first(changes)) postpone(changes, "dscp", Phase::move, false);
   if (driver.dscp_mode_fixes_ets && (changes_setting("dscp") || changes_setting("trust"))) {
     postpone(changes, "ets", Phase::move, false);
   }

@@ -57,6 +57,7 @@ GUARDS = [
     *in_file(
         "nic/plan",
         ("make before break", "«both == last->before» ||", True),
+        ("the ToS leaves a DSCP before it is remapped", "if («tos_can_leave_first(changes)»)"),
         ("PFC capacity", "traffic_moves && «both_fit»", True),
     ),
     *in_file(

@@ -152,4 +152,14 @@ TEST(LosingProtection, SoIsTakingItFromTheConnectionsThatKeepTheOldTos) {
   EXPECT_EQ(rig.hold("dscp"), "busy");
 }
 
+TEST(LosingProtection, TrafficLeavesItsDscpBeforeThatIsRemapped) {
+  Rig rig({mlx5});
+  rig.settle(enforcing("dscp: {26: 4, 34: 4}, pfc: {priorities: [4]}, roce: {tos: 106}"));
+  rig.start_job();
+  std::vector<bool> lossless_after;
+  rig.host.on_write = [&](const sim::WriteRecord&) { lossless_after.push_back(rig.nic().lossless()); };
+  rig.push(enforcing(kOnFour, "disruptive: always"));
+  EXPECT_THAT(lossless_after, ElementsAre(true, true));
+}
+
 }  // namespace roced::test
