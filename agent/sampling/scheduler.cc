@@ -303,8 +303,10 @@ void Scheduler::charge(Entry& entry, Duration held) {
   const ReadBudget::Account loan = loan_of(entry.account.owner);
   const ReadBudget::Account payer = entry.draws_on_reserve ? reserve_of(entry.account.owner) : entry.account;
   const Duration most_loan = 2 * config_.read_timeout;
-  const bool is_stall =
-      held > 10 * std::ranges::min(entry.costs) + 50ms && budget_.debt(loan, now) + held <= most_loan;
+  // Waits for the lock differ in length. A cost that repeats is the driver's own.
+  const bool repeats = std::chrono::abs(held - entry.costs[0]) < held / 4;
+  const bool is_stall = !repeats && held > 10 * std::ranges::min(entry.costs) + 50ms &&
+                        budget_.debt(loan, now) + held <= most_loan;
   budget_.charge(is_stall ? loan : payer, held, is_stall ? most_loan : config_.read_timeout, now);
   entry.costs = {held, entry.costs[0]};
   if (entry.spec) read_costs_[entry.spec->kind] = held;

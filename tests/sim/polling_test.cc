@@ -25,6 +25,17 @@ TEST(Polling, ASlowDriverStaysInsideTheBudgetEvenInAStorm) {
   EXPECT_TRUE(rig.clock.run_until([&] { return !rig.writes.empty(); }, 500ms)) << "repairs keep their share";
 }
 
+TEST(Polling, ADriverThatTurnsSlowIsLentOnlyOneReadOfEachSource) {
+  Rig rig({mlx5, mlx5});
+  rig.settle(lossless());
+  rig.clock.run_for(1min);
+  rig.nic().faults.call_time = 400ms;
+  const Duration before = rig.host.rtnl_held_by_callers();
+  rig.clock.run_for(5min);
+  constexpr int kCallsToReadEverything = 7;
+  EXPECT_LE(rig.host.rtnl_held_by_callers() - before, 300s / 20 + kCallsToReadEverything * 400ms);
+}
+
 TEST(Polling, AFloodOfEventsCannotStarveSampling) {
   Rig rig({mlx5, mlx5});
   rig.settle(lossless());
