@@ -18,6 +18,8 @@ class DeadPorts : public Checker {
       if (nic.parent != nullptr) continue;
       Life& life = lives_[&nic];
       if (nic.carrier || (scene.history.is_bonded(nic) && bond_works)) life.served = scene.now();
+      // It may have had carrier between two glances.
+      life.served = std::max(life.served, nic.carrier_since);
       if (nic.carrier && could_be_remembered(nic)) life.seen = scene.now();
       const bool is_owed = life.seen > scene.people.lost_state && scene.now() - life.served > kLong;
       if (!is_owed || !scene.rig.running() || scene.now() < life.next_look) continue;
