@@ -36,6 +36,7 @@ class Rollout : public Checker {
 
   void on_write(const SeenWrite& write) override {
     constexpr Duration kDelay = 150s;  // the rig draws half of the default spread
+    if (write.purpose == "rollback") rolled_back_[&write.nic] = write.began;
     const auto began = scene.people.rollout_began;
     if (!began || write.began <= *began || write.began >= *began + kDelay) return;
     const bool is_ordered = scene.people.acted >= write.began ||
@@ -43,11 +44,15 @@ class Rollout : public Checker {
     if (write.purpose != "repair" && (write.purpose != "apply" || is_ordered)) return;
     if (scene.rewired > write.began - 15s) return;
     // A first rollout ends once the port matches, and what drifts after that is repaired as usual.
-    if (scene.people.rollout_is_first && std::max(scene.rival_wrote, scene.rewired) >= *began) return;
+    const Instant drifted = std::max({scene.rival_wrote, scene.rewired, rolled_back_[&write.nic]});
+    if (scene.people.rollout_is_first && drifted >= *began) return;
     if (scene.history.used_by(write.nic, write.began - 15s) &&
         !scene.history.was_down(write.nic, write.began - 5s, write.began))
       scene.violation("rollout", write);
   }
+
+ private:
+  std::map<const sim::Nic*, Instant> rolled_back_;
 };
 
 // A write that killed a NIC is not made again.
