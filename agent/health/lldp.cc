@@ -204,8 +204,8 @@ std::vector<Disagreement> compare_with_neighbor(const Neighbor& neighbor, const 
     if (auto detail = compare_ets(*neighbor.ets, host.at("ets"), pfc > 0 ? *pfc : kAllPriorities))
       found.push_back({"ets", *detail});
   }
-  for (const Profile& reading : readings_of(host)) {
-    const auto detail = compare_apps(neighbor.apps, reading);
+  for (const Profile& possibility : possible_settings(host)) {
+    const auto detail = compare_apps(neighbor.apps, possibility);
     if (!detail) continue;
     found.push_back({"app", *detail});
     break;

@@ -42,8 +42,8 @@ std::int64_t rdma_priorities(const Profile& wanted, const Profile& settings, std
   return priorities == 0 ? promised : priorities;
 }
 
-Finding judge_reading(const Protection& protection, const Profile& wanted, const Profile& actual,
-                      const Driver& driver, bool lossy) {
+Finding judge_possibility(const Protection& protection, const Profile& wanted, const Profile& actual,
+                          const Driver& driver, bool lossy) {
   const std::int64_t promised = priorities_with(protection, wanted);
   const std::int64_t in_use = rdma_priorities(wanted, actual, promised, driver);
   // A profile whose own ToS misses its protection is a mistake, unless it says that this is meant.
@@ -68,9 +68,9 @@ std::optional<Finding> judge_protection(const Profile& wanted, Profile actual, c
                    fmt::format("{} cannot be read", protection->setting)};
 
   std::optional<Finding> agreed;
-  for (Profile& reading : readings_of(std::move(actual))) {
-    reading.insert(wanted.begin(), wanted.end());
-    Finding finding = judge_reading(*protection, wanted, reading, driver, lossy);
+  for (Profile& possibility : possible_settings(std::move(actual))) {
+    possibility.insert(wanted.begin(), wanted.end());
+    Finding finding = judge_possibility(*protection, wanted, possibility, driver, lossy);
     if (agreed && agreed->verdict != finding.verdict) {
       return Finding{Verdict::unknown,
                      {},

@@ -75,7 +75,7 @@ std::string describe_loss(const char* what, const char* key, std::int64_t from, 
                      what, remedy);
 }
 
-CoverVerdict judge_reading(const Carriage& carriage) {
+CoverVerdict judge_possibility(const Carriage& carriage) {
   const Profile& before = carriage.actual;
   const Profile moved = settings_after(carriage, Phase::move);
   const Profile after = settings_after(carriage, Phase::release);
@@ -113,6 +113,21 @@ CoverVerdict judge_reading(const Carriage& carriage) {
   return verdict;
 }
 
+// The settings once for each priority, with all of these DSCPs on it that have an entry for it.
+std::vector<Profile> resolve_together(Profile settings, const Value& in_doubt) {
+  std::int64_t candidates = 0;
+  for (const auto& [dscp, mask] : in_doubt) candidates |= mask;
+  std::vector<Profile> resolved;
+  for (int priority = 0; priority < kPriorities; ++priority) {
+    if (!has_priority(candidates, priority)) continue;
+    Value& map = resolved.emplace_back(settings).at("dscp");
+    for (const auto& [dscp, mask] : in_doubt)
+      map[dscp] = std::int64_t{1} << (has_priority(mask, priority) ? priority : lowest_priority(mask));
+  }
+  if (resolved.empty()) resolved.push_back(std::move(settings));
+  return resolved;
+}
+
 }  // namespace
 
 std::int64_t lossless_priorities(const Profile& settings) {
@@ -126,32 +141,26 @@ int priority_under(const Profile& settings, int dscp, const Driver& driver) {
       .value_or(trusts_dscp(settings) && driver.unmapped_dscp_goes_by_class ? dscp / 8 : 0);
 }
 
-std::vector<Profile> readings_of(Profile settings) {
-  Value in_doubt;
-  std::int64_t candidates = 0;
+std::vector<Profile> possible_settings(Profile settings) {
+  Value own;
+  Value others;
   if (const auto map = settings.find("dscp"); map != settings.end()) {
     for (const auto& [dscp, mask] : map->second) {
-      if (dscp == kDscpDefaultEntry || std::popcount(static_cast<std::uint64_t>(mask)) < 2) continue;
-      in_doubt[dscp] = mask;
-      candidates |= mask;
+      if (dscp != kDscpDefaultEntry && std::popcount(static_cast<std::uint64_t>(mask)) > 1)
+        (dscp == data_dscp(settings) ? own : others)[dscp] = mask;
     }
   }
-  std::vector<Profile> readings;
-  for (int priority = 0; priority < kPriorities; ++priority) {
-    if (!has_priority(candidates, priority)) continue;
-    Value& map = readings.emplace_back(settings).at("dscp");
-    for (const auto& [dscp, mask] : in_doubt)
-      map[dscp] = std::int64_t{1} << (has_priority(mask, priority) ? priority : lowest_priority(mask));
-  }
-  if (readings.empty()) readings.push_back(std::move(settings));
-  return readings;
+  std::vector<Profile> possible;
+  for (Profile& partly : resolve_together(std::move(settings), own))
+    std::ranges::move(resolve_together(std::move(partly), others), std::back_inserter(possible));
+  return possible;
 }
 
 CoverVerdict judge_cover(Carriage carriage) {
   CoverVerdict worst;
-  for (Profile& reading : readings_of(std::move(carriage.actual))) {
-    carriage.actual = std::move(reading);
-    const CoverVerdict verdict = judge_reading(carriage);
+  for (Profile& possibility : possible_settings(std::move(carriage.actual))) {
+    carriage.actual = std::move(possibility);
+    const CoverVerdict verdict = judge_possibility(carriage);
     if (worst.lost.empty()) worst.lost = verdict.lost;
     worst.has_gap = worst.has_gap || verdict.has_gap;
   }

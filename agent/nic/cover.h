@@ -9,8 +9,8 @@ namespace roced {
 std::int64_t lossless_priorities(const Profile& settings);
 int priority_under(const Profile& settings, int dscp, const Driver& driver);
 // A DSCP can have several entries, and nothing shows which of them the NIC follows. These are the settings
-// with one entry for each DSCP, once for each priority that may be the one.
-std::vector<Profile> readings_of(Profile settings);
+// with one entry for each DSCP: each entry of RDMA's own DSCP, with each priority that the others may be on.
+std::vector<Profile> possible_settings(Profile settings);
 
 // A wire and one RDMA device on it. Under a bond, they are two ports' settings.
 struct Carriage {
@@ -26,7 +26,7 @@ struct CoverVerdict {
   bool has_gap = false;  // for a while, or for the connections that keep their old ToS
 };
 
-// The worst over the readings of its settings.
+// The worst over its possible settings.
 CoverVerdict judge_cover(Carriage carriage);
 
 }  // namespace roced

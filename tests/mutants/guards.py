@@ -69,7 +69,11 @@ GUARDS = [
         ("a move ahead of its protection", "«change.phase == Phase::move && verdict.has_gap»"),
         ("a write that was seen to flap", "«part.learnt_to_disturb.contains(change.setting)»"),
     ),
-    *in_file("nic/cover", ("a DSCP with several entries", "«!has_priority(candidates, priority)»", True)),
+    *in_file(
+        "nic/cover",
+        ("a DSCP with several entries", "«!has_priority(candidates, priority)»", True),
+        ("two DSCPs need not follow the same entry", "«dscp == data_dscp(settings)» ? own"),
+    ),
     *in_file("topology/topology", ("the old bond of a missing port", "«!named[index]->present»")),
     *in_file(
         "nic/write_step",

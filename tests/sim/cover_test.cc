@@ -80,6 +80,18 @@ TEST(LosingProtection, ADscpWithTwoEntriesMayBeOnEitherPriority) {
   }
 }
 
+TEST(LosingProtection, TwoDscpsWithTheSameEntriesMayBeOnDifferentPriorities) {
+  Rig rig({bnxt});
+  rig.settle(enforcing(on_one_priority(6)));
+  rig.crash();
+  auto& apps = rig.nic().settings.dcb.apps;
+  apps.insert(apps.end(), {{dcb::kSelectDscp, 3, 26}, {dcb::kSelectDscp, 3, 34}, {dcb::kSelectDscp, 6, 34}});
+  rig.start(kNoRollout + enforcing("roce: {tos: 138}"));
+  rig.clock.run_for(2min);
+  EXPECT_TRUE(rig.nic().lossless());
+  EXPECT_EQ(rig.hold("roce.tos"), "unprotected");
+}
+
 TEST(LosingProtection, APortWithPfcForOneOfTwoEntriesIsNeitherFitNorUnfit) {
   for (const auto& [protected_one, other] : {std::pair{3, 6}, std::pair{6, 3}}) {
     Rig rig({sim::Personality::bnxt});
