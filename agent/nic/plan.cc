@@ -69,6 +69,7 @@ void postpone(Changes& changes, std::string_view setting, Phase phase, bool to_t
 }
 
 // Whether the ToS moves from a DSCP that is being remapped to one that is mapped as wanted already.
+// It never does in a bond with one RDMA device, where the ToS and the map are in different ports' plans.
 bool tos_can_leave_first(Changes& changes) {
   const auto tos = find_change(changes, "roce.tos");
   const auto map = find_change(changes, "dscp");
@@ -94,7 +95,10 @@ void put_in_safe_order(Changes& changes, const Observation& observation, const D
   if (const auto pfc = find_change(changes, "pfc.priorities"); pfc != changes.end()) {
     if ((pfc->after.at(0) & ~pfc->before.at(0)) == 0) postpone(changes, "buffers", Phase::release, true);
   }
-  if (tos_can_leave_first(changes)) postpone(changes, "dscp", Phase::move, false);
+  if (tos_can_leave_first(changes)) {
+    Change tos = take_change(changes, find_change(changes, "roce.tos"));
+    changes.insert(find_change(changes, "dscp"), std::move(tos));
+  }
   if (driver.dscp_mode_fixes_ets && (changes_setting("dscp") || changes_setting("trust"))) {
     postpone(changes, "ets", Phase::move, false);
   }

@@ -174,4 +174,12 @@ TEST(LosingProtection, TrafficLeavesItsDscpBeforeThatIsRemapped) {
   EXPECT_THAT(lossless_after, ElementsAre(true, true));
 }
 
+TEST(LosingProtection, TheMapStillComesBeforeTheCnpDscpThatBroadcomWantsMapped) {
+  Rig rig({bnxt});
+  rig.settle(enforcing("dscp: {26: 3, 34: 3}, roce: {tos: 106}, ecn: {broadcom: {ecn_enable: 1}}"));
+  rig.push(enforcing("dscp: {26: 4, 34: 3, 50: 7}, roce: {tos: 138}, ecn: {cnp_dscp: 50}"));
+  for (const Json& write : rig.journal("write")) EXPECT_EQ(write.at("result"), "ok") << write;
+  EXPECT_EQ(rig.nic().settings.congestion.at("cnp_dscp"), 50);
+}
+
 }  // namespace roced::test
