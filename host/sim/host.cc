@@ -178,6 +178,8 @@ void Host::add_bond(const std::vector<std::size_t>& members, bool shared_device)
     Nic& member = nics_.at(index);
     member.master = bond_->index;
     member.settings.mtu = first.settings.mtu;
+    if (member.carrier && !serves_bond(member))
+      clock_.call_at(member.carrier_since + rejoin_time, [this] { update_bond(); });
     if (!shared_device) continue;
     member.lag_owner = &member == &first ? nullptr : &first;
     replace_device(member, &member == &first ? "mlx5_bond_0" : "");
