@@ -303,7 +303,7 @@ void Scheduler::charge(Entry& entry, Duration held) {
   const ReadBudget::Account loan = loan_of(entry.account.owner);
   const ReadBudget::Account payer = entry.draws_on_reserve ? reserve_of(entry.account.owner) : entry.account;
   const Duration most_loan = 2 * config_.read_timeout;
-  // Waits for the lock differ in length. A cost that repeats is the driver's own.
+  // Waiting for the lock can look like holding it. But waits differ in length, and a driver's cost repeats.
   const bool repeats = std::chrono::abs(held - entry.costs[0]) < held / 4;
   const bool is_stall = !repeats && held > 10 * std::ranges::min(entry.costs) + 50ms &&
                         budget_.debt(loan, now) + held <= most_loan;
