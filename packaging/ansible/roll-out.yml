@@ -20,9 +20,11 @@
     # They may be all that keeps repairs away from a storage port.
     - name: Refuse to drop them
       ansible.builtin.assert:
-        that: "'include' in lookup('file', roced_file | realpath) | from_yaml | map('lower')"
+        that: >-
+          'conf.d/' in lookup('file', roced_file | realpath) | from_yaml | dict2items
+          | selectattr('key', 'match', '(?i)include$') | map(attribute='value') | join
         fail_msg: >-
-          {{ roced_file }} has no `include`, so {{ roced_included.stdout_lines | join(', ') }}
+          {{ roced_file }} has no `include` of conf.d, so {{ roced_included.stdout_lines | join(', ') }}
           would not apply. Add it, or move what they say into this file and remove them.
       when: roced_included.stdout_lines | length > 0
 

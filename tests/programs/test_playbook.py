@@ -27,8 +27,10 @@ class PlaybookTest(unittest.TestCase):
                    env={"PATH": f"{BIN}:/usr/bin:/bin", "HOME": str(self.folder), "LC_ALL": "C.UTF-8"}).stdout
 
     def test_a_file_that_would_drop_the_rules_in_conf_d_is_not_copied(self) -> None:
-        self.assertIn("conf.d/storage.yaml would not apply", self.ship(f"# {INSTALLED}lldp: true\n"))
-        self.assertEqual(self.installed.read_text(), INSTALLED)
+        for text in (f"# {INSTALLED}lldp: true\n", "include: [site/*.yaml]\n"):
+            with self.subTest(text):
+                self.assertIn("conf.d/storage.yaml would not apply", self.ship(text))
+                self.assertEqual(self.installed.read_text(), INSTALLED)
 
     def test_one_that_includes_them_is_however_it_was_saved(self) -> None:
         output = self.ship("\ufeffInclude: [conf.d/*.yaml]\r\nlldp: true\r\n")
