@@ -67,6 +67,9 @@ void Scheduler::set(SourceSpec spec) {
 void Scheduler::remove(const std::string& owner, Source kind) {
   Entry* entry = find(owner, kind);
   if (entry == nullptr) return;
+  const Instant now = runtime_.now();
+  if (entry->clock.status(now, config_.read_timeout, lane_stuck(*entry, now)).stale)
+    entry->clock.keep_stale();
   ++entry->generation;
   entry->spec.reset();
   std::erase_if(active_, [&](const EntryRef& one) { return one.get() == entry; });

@@ -59,7 +59,7 @@ void SourceClock::succeed() {
   }
   life_.last_good = life_.answered = life_.last_start;
   life_.tried = true;
-  life_.failing = false;
+  life_.failing = kept_stale_ = false;
   life_.back_off = {};
   in_flight_ = false;
 }
@@ -98,7 +98,7 @@ SourceStatus SourceClock::status(Instant now, Duration timeout, bool lane_stuck)
   const bool behind =
       age > limit || std::ranges::min(life_.gaps) > limit || (life_.asked && now - *life_.asked >= timeout);
   const Duration pace = life_.gaps[0] == 0s ? interval_ : life_.gaps[0];
-  SourceStatus status{.stale = behind || blocked(now, timeout, lane_stuck),
+  SourceStatus status{.stale = behind || kept_stale_ || blocked(now, timeout, lane_stuck),
                       .errors = errors_,
                       .last_error = life_.last_error,
                       .interval = age > 2 * interval_ ? std::max(pace, age) : pace,

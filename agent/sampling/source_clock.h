@@ -21,6 +21,8 @@ class SourceClock {
 
   // As for a device that has never been read. Only the count of errors, and a read in flight, are kept.
   void start_afresh(Instant now);
+  // Until a read works, also after a fresh start.
+  void keep_stale() { kept_stale_ = true; }
   void set_interval(Duration interval, Instant now);
   // It is stale once it is this far behind its interval, besides the timeout, if that is sooner than two
   // intervals.
@@ -70,6 +72,7 @@ class SourceClock {
   Duration interval_ = 1s;
   Duration leeway_ = 48h;
   Instant left_alone_until_;
+  bool kept_stale_ = false;
   bool in_flight_ = false;
   Instant in_flight_since_;
   std::uint64_t errors_ = 0;

@@ -21,6 +21,7 @@ class HungFiles : public testing::Test {
       return read_job([this](HostReader&) { return Result(++reads_of_settings_); }, [](int) {});
     };
     settings.on_trouble = [this](const std::optional<Error>&) { told_of_trouble_ = true; };
+    settings_ = settings;
     scheduler_.set(std::move(settings));
     run_for(5s);
     scheduler_.set(std::move(files));
@@ -39,6 +40,7 @@ class HungFiles : public testing::Test {
   VirtualRuntime runtime_{clock_};
   Config config_;
   Scheduler scheduler_{runtime_, host_, config_, [] {}};
+  SourceSpec settings_;
   int reads_of_settings_ = 0;
   bool told_of_trouble_ = false;
 };
@@ -56,6 +58,16 @@ TEST_F(HungFiles, TheSettingsThatWaitForThemAreInTroubleAndStale) {
   run_for(config_.read_timeout + 30s);
   EXPECT_TRUE(told_of_trouble_);
   EXPECT_TRUE(scheduler_.statuses("port").at(0).stale);
+}
+
+TEST_F(HungFiles, AStaleSourceThatIsSetAnewStaysStaleUntilItIsRead) {
+  run_for(30s);
+  scheduler_.remove("port", Source::settings);
+  scheduler_.set(settings_);
+  scheduler_.remove("port", Source::setting_files);
+  EXPECT_TRUE(scheduler_.statuses("port").at(0).stale);
+  run_for(200ms);
+  EXPECT_FALSE(scheduler_.statuses("port").at(0).stale);
 }
 
 }  // namespace roced::test
