@@ -119,6 +119,7 @@ class Protection : public Checker {
   using Checker::Checker;
 
   void on_write(const SeenWrite& write) override {
+    if (write.first) at_start_[&write.nic] = write.record.before;
     // An undo or a rollback goes back to what was there.
     if (write.purpose == "undo" || write.purpose == "rollback" || scene.people.acted >= write.began) return;
     for (sim::Nic& written : scene.rig.host.nics()) {
@@ -152,7 +153,11 @@ class Protection : public Checker {
     const bool lossless = nic.lossless();
     const bool has_ecn = nic.has_ecn();
     sim::NicSettings after = std::exchange(written.settings, write.record.before);
-    const bool lessened = (nic.lossless() && !lossless) || (nic.has_ecn() && !has_ecn);
+    const bool ends_pfc = nic.lossless() && !lossless;
+    const bool ends_ecn = nic.has_ecn() && !has_ecn;
+    // Between two messages of one write, traffic can pass through a priority that happens to be protected.
+    written.settings = at_start_.at(&written);
+    const bool lessened = (ends_pfc && nic.lossless()) || (ends_ecn && nic.has_ecn());
     written.settings = std::move(after);
     if (!lessened || !was_knowable(nic, write)) return;
 
@@ -174,6 +179,8 @@ class Protection : public Checker {
     if (is_loaded && is_busy(scene, write) && !((is_unavoidable || needs_pfc_off) && is_permitted))
       scene.violation("protection", write);
   }
+
+  std::map<const sim::Nic*, sim::NicSettings> at_start_;  // of the write under way
 };
 
 }  // namespace
