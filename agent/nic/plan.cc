@@ -43,12 +43,14 @@ Changes::iterator first_after_preparing(Changes& changes) {
   return std::ranges::find_if(changes, [](const Change& change) { return change.phase > Phase::prepare; });
 }
 
-// Turns on a mask's new priorities before traffic moves. Its old ones stay on until the traffic has left.
-void protect_first(Changes& changes, std::string_view setting, bool traffic_moves, const Driver& driver) {
+// Turns on a mask's new priorities before traffic moves. Its old ones, if among those `kept`, stay on until
+// the traffic has left.
+void protect_first(Changes& changes, std::string_view setting, bool traffic_moves, const Driver& driver,
+                   std::int64_t kept = kAllPriorities) {
   const auto last = find_change(changes, setting);
   if (last == changes.end()) return;
   Value both = last->after;
-  for (auto& [entry, mask] : both) mask |= last->before.at(entry);
+  for (auto& [entry, mask] : both) mask |= last->before.at(entry) & kept;
   if (both == last->before || (both != last->after && !traffic_moves)) return;
 
   Change first = both == last->after ? take_change(changes, last) : *last;
@@ -57,6 +59,19 @@ void protect_first(Changes& changes, std::string_view setting, bool traffic_move
   first.phase = Phase::prepare;
   first.disruptive = find_setting(setting)->disturbs(driver, first.before, first.after);
   changes.insert(first_after_preparing(changes), std::move(first));
+}
+
+// Which old priorities of a PFC change the NIC has room for beside the new: all, or those of the default ToS.
+std::optional<std::int64_t> pfc_to_keep(const Change& pfc, const Observation& observation) {
+  const std::int64_t capacity = observation.values.at("pfc.priorities")->at(1);
+  const auto fits = [&](std::int64_t kept) {
+    return capacity == 0 || std::popcount(static_cast<std::uint64_t>(kept | pfc.after.at(0))) <= capacity;
+  };
+  if (fits(pfc.before.at(0))) return pfc.before.at(0);
+  Profile settings = observation.readable();
+  const std::int64_t of_rdma =
+      data_tos(settings) > 0 ? settings["dscp"][*data_dscp(settings)] & pfc.before.at(0) : 0;
+  return of_rdma != 0 && fits(of_rdma) ? std::optional(of_rdma) : std::nullopt;
 }
 
 void postpone(Changes& changes, std::string_view setting, Phase phase, bool to_the_end) {
@@ -109,11 +124,8 @@ void put_in_safe_order(Changes& changes, const Observation& observation, const D
   // Global pause covers every priority, and a PFC write ends it. So while it is on, traffic moves first.
   if (const auto pfc = find_change(changes, "pfc.priorities");
       pfc != changes.end() && observation.scalar("global_pause").value_or(0) == 0) {
-    const std::int64_t capacity = observation.values.at("pfc.priorities")->at(1);
-    const bool both_fit =
-        capacity == 0 ||
-        std::popcount(static_cast<std::uint64_t>(pfc->before.at(0) | pfc->after.at(0))) <= capacity;
-    protect_first(changes, "pfc.priorities", traffic_moves && both_fit, driver);
+    const auto kept = traffic_moves ? pfc_to_keep(*pfc, observation) : std::nullopt;
+    protect_first(changes, "pfc.priorities", kept.has_value(), driver, kept.value_or(kAllPriorities));
   }
   // DCBX goes back to firmware only when there is nothing left to write.
   if (const auto dcbx = find_change(changes, "dcbx"); dcbx != changes.end() && dcbx->after.at(0) == 0) {

@@ -58,7 +58,8 @@ GUARDS = [
         "nic/plan",
         ("make before break", "«both == last->before» ||", True),
         ("the ToS leaves a DSCP before it is remapped", "if («tos_can_leave_first(changes)»)"),
-        ("PFC capacity", "traffic_moves && «both_fit»", True),
+        ("PFC capacity", "return «capacity == 0» ||", True),
+        ("an old priority makes room for a new one", "return «of_rdma != 0» &&"),
     ),
     *in_file(
         "nic/group_plan",

@@ -155,7 +155,22 @@ TEST(LosingProtection, AMoveAheadOfItsPfcIsDisruptive) {
   EXPECT_TRUE(changes.front().disruptive);
 }
 
-TEST(LosingProtection, SoIsTakingItFromTheConnectionsThatKeepTheOldTos) {
+TEST(LosingProtection, APriorityWithoutRdmaMakesRoomForTheNewOne) {
+  Rig rig({mlx5});
+  rig.nic().settings.dcb.pfc->capacity = 2;
+  rig.settle(
+      enforcing("dscp: {26: 3, 34: 4}, global_pause: false, pfc: {priorities: [1, 3]}, roce: {tos: 106}"));
+  rig.start_job();
+  std::vector<int> pfc_after;
+  rig.host.on_write = [&](const sim::WriteRecord&) {
+    EXPECT_TRUE(rig.nic().lossless());
+    pfc_after.push_back(rig.nic().settings.dcb.pfc->enabled);
+  };
+  rig.push(enforcing(kOnFour, "disruptive: always"));
+  EXPECT_THAT(pfc_after, ElementsAre(0b11000, 0b11000, 0b10000));
+}
+
+TEST(LosingProtection, TakingItFromTheConnectionsThatKeepTheOldTosIsDisruptive) {
   Rig rig({mlx5});
   rig.settle(enforcing("dscp: {26: 3, 34: 3}, pfc: {priorities: [3]}, roce: {tos: 106}"));
   rig.start_job();
