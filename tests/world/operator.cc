@@ -96,6 +96,7 @@ void Operator::kill() {
 void Operator::note_reboot() {
   kill();
   rig_.boot_id += "'";
+  rebooted = rig_.clock.now();
   rollout_began.reset();
 }
 

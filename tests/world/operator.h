@@ -51,6 +51,7 @@ class Operator {
   // When each last happened.
   Instant acted;
   Instant started;
+  Instant rebooted;
   Instant thawed;
   Instant reconfigured;
   Instant lost_state;  // the agent could not have kept what it knew

@@ -61,6 +61,10 @@ class FatalWrites : public Checker {
   using Checker::Checker;
 
   void on_write(const SeenWrite& write) override {
+    // A reboot reloads the driver, and the death that was due does not come.
+    std::erase_if(deaths_, [&](const auto& entry) {
+      return entry.second.written < scene.people.rebooted && scene.people.rebooted < entry.second.died;
+    });
     const auto death = deaths_.find(write.setting);
     if (death != deaths_.end() && write.first && write.began > death->second.died &&
         std::max(scene.people.thawed, scene.people.lost_state) < death->second.written) {
