@@ -25,7 +25,7 @@ std::optional<Duration> read_age(std::string text) {
                                                                                    {"hr", "h"},
                                                                                    {"hour", "h"},
                                                                                    {"day", "d"}});
-  if (text.ends_with(" ago")) text.resize(text.size() - 4);
+  if (text.ends_with(" ago")) text.erase(text.size() - 4);
   if (text.starts_with("now-")) text.erase(0, 3);
   if (text.starts_with('-')) text.erase(0, 1);
   std::optional<Duration> age;
@@ -112,7 +112,7 @@ struct Moment {
 // `days_later` counts from the day of `now`, for a time of day alone.
 Result<Moment> read_calendar(std::string text, WallTime now, int days_later) {
   const bool in_utc = text.ends_with('z') || text.ends_with("utc") || text.ends_with("gmt");
-  if (in_utc) text.resize(text.size() - (text.ends_with('z') ? 1 : 3));
+  if (in_utc) text.erase(text.size() - (text.ends_with('z') ? 1 : 3));
   std::tm parts = midnight_of(now, in_utc, days_later);
   const bool names_day = take_day(text, parts, now, in_utc);
   const bool is_iso = names_day && text.starts_with('t');
