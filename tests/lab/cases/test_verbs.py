@@ -52,10 +52,15 @@ class VerbsTest(GuestCase):
 
     def test_an_unprivileged_user_can_look_and_change_nothing(self) -> None:
         nic, = load_labnic("mlx5")
+        # The only drift is one that the daemon may not repair, so any write would be this user's.
+        self.daemon.write_config(enforcing())
+        self.alone("apply")
+        sh(f"ip link set {nic.name} mtu 1500")
+        writes = nic.writes()
         self.start(enforcing(rule="mode: enforce, disruptive: never"))
+        self.daemon.wait_for_reads("settings", 2)
         self.directory.chmod(0o755)
         rocectl = shutil.copy(ROCECTL, self.directory)
-        writes = nic.writes()
         for verb in (("apply", "--allow-disruptive"), ("rollback",), ("freeze",), ("thaw",)):
             refusal = run(rocectl, "--socket", self.daemon.socket, *verb, user=65534, status=2)
             self.assertIn("needs root", refusal.stderr)
